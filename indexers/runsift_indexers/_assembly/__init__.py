@@ -1,0 +1,1 @@
+"""Events become attempts: results, failures, verdict and caveats. It knows no format."""

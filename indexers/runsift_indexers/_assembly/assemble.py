@@ -1,0 +1,73 @@
+"""One log's events become its attempts."""
+
+from dataclasses import replace
+
+from runsift_indexers._assembly.attempts import split_attempts
+from runsift_indexers._assembly.deaths import settle_unfinished
+from runsift_indexers._assembly.failures import find_failures
+from runsift_indexers._assembly.findings import Findings, collect
+from runsift_indexers._assembly.nesting import set_nested_aside
+from runsift_indexers._assembly.restating import fold_restated
+from runsift_indexers._assembly.verdict import caveats, judge
+from runsift_indexers._events import Span, Step
+from runsift_indexers._model import Attempt
+from runsift_indexers._parsing import Parsed
+from runsift_indexers._text.log import Log
+
+_LONGEST_FACT = 200
+_LATEST_WINS = ("package ",)
+
+
+def assemble(parsed: Parsed) -> list[Attempt]:
+    found = collect(parsed.events)
+    set_nested_aside(found)
+    return [
+        _attempt(span, standing, parsed.log)
+        for span, standing in split_attempts(found, parsed.log.line_count)
+    ]
+
+
+def _attempt(span: Span, standing: Findings, log: Log) -> Attempt:
+    as_printed = standing.tallies
+    found = replace(standing, tallies=fold_restated(as_printed))
+    settle_unfinished(found, span.end)
+    inside = replace(found, tallies=list(found.nested))
+    settle_unfinished(inside, span.end)
+    found.nested = inside.tallies
+    failures = find_failures(found, log, span)
+    verdict = judge(found, failures)
+    steps = [
+        step if step.seconds is not None else step._replace(seconds=log.seconds(step.span))
+        for step in found.steps
+    ]
+    return Attempt(
+        span=span,
+        verdict=verdict,
+        tallies=found.tallies,
+        failures=failures.listed,
+        steps=steps,
+        failed_step=_failed_step(steps),
+        environment=_environment(found, span),
+        caveats=list(dict.fromkeys(caveats(found, as_printed, failures, verdict))),
+        loose_reports=failures.loose_reports,
+    )
+
+
+def _failed_step(steps: list[Step]) -> Step | None:
+    """The first step to fail the job, and the innermost where steps nest."""
+    failed = [step for step in steps if step.outcome == "failed" and not step.optional]
+    return min(failed, key=lambda step: (step.span.end, -step.span.start), default=None)
+
+
+def _environment(found: Findings, span: Span) -> dict[str, str]:
+    """An attempt's first word on each key, over what earlier attempts said.
+
+    Packages are the exception: a later install replaces an earlier one.
+    """
+    earlier: dict[str, str] = {}
+    own: dict[str, str] = {}
+    for key, value, line in found.facts:
+        stated = own if line >= span.start else earlier
+        if key not in stated or key.startswith(_LATEST_WINS):
+            stated[key] = value.strip()[:_LONGEST_FACT]
+    return earlier | own

@@ -1,0 +1,143 @@
+"""Splits a log into attempts. A retry needs evidence, and supersedes only what it repeats."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from runsift_indexers._assembly.findings import Findings
+from runsift_indexers._events import FAILING, Retry, Span, Status, Totals
+from runsift_indexers._model import Tally
+
+_MOST_ATTEMPTS = 50
+
+
+def split_attempts(found: Findings, line_count: int) -> Iterator[tuple[Span, Findings]]:
+    """Each attempt's lines, and the findings that stand at its end."""
+    retries = sorted({*found.retries, *_unmarked_retries(found)})
+    starts = sorted({retry.line for retry in retries if _starts_attempt(retry, found)} - {1})
+    for start, after in pairwise([1, *starts[-_MOST_ATTEMPTS + 1 :], line_count + 1]):
+        standing = found if after > line_count else found.where(after.__gt__)
+        for retry in retries:
+            if retry.line < after:
+                standing = _supersede(standing, retry)
+        yield Span(start, after - 1), standing
+
+
+def _starts_attempt(retry: Retry, found: Findings) -> bool:
+    ran_tests = (retry.since <= each.invocation.span.start < retry.line for each in found.tallies)
+    return retry.of == "job" or (retry.of == "command" and any(ran_tests))
+
+
+def _unmarked_retries(found: Findings) -> Iterator[Retry]:
+    """The same commit is checked out again after a failure, and what failed is run again."""
+    commits = [fact for fact in found.facts if fact.key == "commit"]
+    since = 1
+    for earlier, later in pairwise(commits):
+        if earlier.value != later.value:
+            since = later.line
+        elif any(earlier.line < retry.line <= later.line for retry in found.retries):
+            since = max(retry.line for retry in found.retries if retry.line <= later.line)
+        else:
+            between = found.where(Span(earlier.line, later.line - 1).holds)
+            failed_at = _last_failure(between)
+            if failed_at and _runs_again(between, found.where(later.line.__le__)):
+                yield Retry(min(failed_at + 1, later.line), since, of="job")
+                since = min(failed_at + 1, later.line)
+
+
+def _last_failure(found: Findings) -> int:
+    return max(
+        (
+            *(each.problem.line for each in found.problems),
+            *(each.span.end for each in found.steps if each.outcome == "failed"),
+            *(each.invocation.span.end for each in found.tallies if each.totals.failed),
+        ),
+        default=0,
+    )
+
+
+def _runs_again(before: Findings, after: Findings) -> bool:
+    failed = {step.command for step in before.steps if step.outcome == "failed" and step.command}
+    if failed:
+        return any(step.command in failed for step in after.steps)
+    red = (tally for tally in before.tallies if tally.totals.failed)
+    return any(_same_tests(one, other) for one in red for other in after.tallies)
+
+
+def _same_tests(earlier: Tally, later: Tally) -> bool:
+    one, other = earlier.invocation, later.invocation
+    if (one.runner, one.scope) != (other.runner, other.scope):
+        return False
+    if one.lists_passes and other.lists_passes:
+        return {each.name for each in earlier.results} <= {each.name for each in later.results}
+    return sum(earlier.totals) == sum(later.totals) or not one.finished
+
+
+def _supersede(found: Findings, retry: Retry) -> Findings:
+    redone = Span(retry.since, retry.line - 1)
+    standing = found.where(lambda line: not redone.holds(line))
+    standing.facts = found.facts
+    earlier = [each for each in found.tallies if redone.holds(each.invocation.span.start)]
+    later = [each for each in found.tallies if each.invocation.span.start >= retry.line]
+    if retry.of == "tests":
+        standing.steps, standing.jobs = found.steps, found.jobs
+    if retry.of == "job" and _last_failure(found.where(retry.line.__le__)):
+        return standing  # the new attempt is red by itself, so nothing green cancels a red
+    left = _not_repeated(earlier, later, keep_outcomes=retry.of == "tests")
+    before = [each for each in standing.tallies if each.invocation.span.start < retry.since]
+    standing.tallies = before + left + later
+    kept = [tally.invocation.span for tally in left if tally.totals.failed]
+    explaining = found.where(lambda line: redone.holds(line) and any(s.holds(line) for s in kept))
+    standing.reports = sorted(standing.reports + explaining.reports, key=lambda each: each.line)
+    standing.nested += explaining.nested
+    return standing
+
+
+def _not_repeated(earlier: list[Tally], later: list[Tally], keep_outcomes: bool) -> list[Tally]:
+    """What is left of the earlier tallies. With `keep_outcomes`, `later` inherits the rest."""
+    left = []
+    unpaired = list(later)
+    for tally in earlier:
+        twin = next((each for each in unpaired if _same_tests(tally, each)), None)
+        if twin and not keep_outcomes:
+            unpaired = [each for each in unpaired if each is not twin]
+            continue
+        again = {result.name for each in later for result in each.results}
+        if keep_outcomes:
+            _inherit(tally, later)
+        if any(_reran_failures(tally, each) for each in unpaired):
+            again |= {result.name for result in tally.results if result.status in FAILING}
+        results = [result for result in tally.results if result.name not in again]
+        invocation = tally.invocation
+        if len(results) < len(tally.results):
+            open_ = any(result.status is Status.UNFINISHED for result in results)
+            finished = invocation.finished or not open_
+            invocation = invocation._replace(totals=None, failed=False, finished=finished)
+            if tally.invocation.totals:
+                invocation = invocation._replace(
+                    totals=Tally(invocation, results, tally.unlisted).totals
+                )
+        left.append(Tally(invocation, results, tally.unlisted))
+    return left
+
+
+def _reran_failures(earlier: Tally, later: Tally) -> bool:
+    """A quiet runner ran just as many tests as had failed, as `--last-failed` does."""
+    same = earlier.invocation.runner == later.invocation.runner
+    return same and later.unlisted != Totals() and sum(later.totals) == earlier.totals.failed
+
+
+def _inherit(earlier: Tally, later: list[Tally]) -> None:
+    outcomes = {
+        result.name: (
+            *result.earlier,
+            Status.CRASHED if result.status is Status.UNFINISHED else result.status,
+        )
+        for result in earlier.results
+    }
+    for at, tally in enumerate(later):
+        if any(result.name in outcomes for result in tally.results):
+            results = [
+                each._replace(earlier=outcomes.pop(each.name, ()) + each.earlier)
+                for each in tally.results
+            ]
+            later[at] = Tally(tally.invocation, results, tally.unlisted)

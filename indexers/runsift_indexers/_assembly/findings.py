@@ -1,0 +1,100 @@
+"""A log's events, sorted by type and by line."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from runsift_indexers._events import (
+    Caveat,
+    Event,
+    Fact,
+    Invocation,
+    Job,
+    Problem,
+    Result,
+    Retry,
+    Span,
+    Step,
+    Totals,
+    TraceReport,
+)
+from runsift_indexers._model import Tally, count_results
+
+
+class Reported(NamedTuple):
+    """A problem, and the format that found it."""
+
+    tool: str
+    problem: Problem
+
+
+@dataclass(slots=True)
+class Findings:
+    tallies: list[Tally] = field(default_factory=list)
+    nested: list[Tally] = field(default_factory=list)
+    """Runners inside another runner's test. They explain it, and are not counted."""
+    problems: list[Reported] = field(default_factory=list)
+    reports: list[TraceReport] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    jobs: list[Job] = field(default_factory=list)
+    retries: list[Retry] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
+    caveats: list[Caveat] = field(default_factory=list)
+
+    def where(self, keep: Callable[[int], bool]) -> "Findings":
+        """The findings at the lines that `keep` accepts. A step or job is where it ends."""
+        return Findings(
+            [each for each in self.tallies if keep(each.invocation.span.start)],
+            [each for each in self.nested if keep(each.invocation.span.start)],
+            [each for each in self.problems if keep(each.problem.line)],
+            [each for each in self.reports if keep(each.line)],
+            [each for each in self.steps if keep(each.span.end)],
+            [each for each in self.jobs if keep(each.span.end)],
+            self.retries,
+            [each for each in self.facts if keep(each.line)],
+            [each for each in self.caveats if keep(each.line)],
+        )
+
+
+def collect(events: Mapping[str, Sequence[Event]]) -> Findings:
+    found = Findings()
+    for tool, said in events.items():
+        results: list[Result] = []
+        for event in said:
+            match event:
+                case Result():
+                    results.append(event)
+                case Invocation():
+                    found.tallies.append(_tally(event, results))
+                    results = []
+                case Problem():
+                    found.problems.append(Reported(tool, event))
+                case TraceReport():
+                    found.reports.append(event)
+                case Step():
+                    found.steps.append(event)
+                case Job():
+                    found.jobs.append(event)
+                case Retry():
+                    found.retries.append(event)
+                case Fact():
+                    found.facts.append(event)
+                case Caveat():
+                    found.caveats.append(event)
+        if results:
+            span = Span(min(each.line for each in results), max(each.line for each in results))
+            found.tallies.append(Tally(Invocation(tool, span, finished=False), results))
+    found.tallies.sort(key=lambda each: each.invocation.span.start)
+    found.problems.sort(key=lambda each: each.problem.line)
+    found.reports.sort(key=lambda each: each.line)
+    found.steps.sort(key=lambda each: (each.span.start, -each.span.end))
+    found.retries.sort()
+    found.facts.sort(key=lambda each: each.line)
+    return found
+
+
+def _tally(invocation: Invocation, results: list[Result]) -> Tally:
+    if invocation.totals is None:
+        return Tally(invocation, results)
+    pairs = zip(invocation.totals, count_results(results), strict=True)
+    return Tally(invocation, results, Totals(*(max(said - listed, 0) for said, listed in pairs)))

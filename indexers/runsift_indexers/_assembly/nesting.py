@@ -1,0 +1,70 @@
+"""Finds what holds a line, which is how a cause is told from its consequences."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
+from typing import Generic, TypeVar
+
+from runsift_indexers._assembly.findings import Findings
+from runsift_indexers._events import Span, Status
+from runsift_indexers._model import Tally
+
+_Item = TypeVar("_Item")
+_DEEPEST = 256
+
+
+class Holders(Generic[_Item]):
+    """Items with spans, which may nest and overlap."""
+
+    def __init__(self, items: Iterable[_Item], span_of: Callable[[_Item], Span | None]) -> None:
+        self._span_of = span_of
+        self._items = [item for item in items if span_of(item)]
+        self._items.sort(key=lambda item: self._span(item).start)
+        self._starts = [self._span(item).start for item in self._items]
+        self._reach = list(accumulate((self._span(item).end for item in self._items), max))
+
+    def _span(self, item: _Item) -> Span:
+        return self._span_of(item) or Span(0, 0)
+
+    def holding(self, line: int) -> Iterator[_Item]:
+        """The items that hold a line, the one that starts latest first."""
+        last = bisect_right(self._starts, line) - 1
+        for index in range(last, max(last - _DEEPEST, -1), -1):
+            if self._reach[index] < line:
+                return
+            if self._span(self._items[index]).end >= line:
+                yield self._items[index]
+
+    def innermost(self, line: int) -> _Item | None:
+        def length(item: _Item) -> int:
+            return self._span(item).end - self._span(item).start
+
+        return min(self.holding(line), key=length, default=None)
+
+
+def set_nested_aside(found: Findings) -> None:
+    """Move runners that ran inside another runner's test to `nested`.
+
+    A test that never ended holds nothing, since nobody knows where its output stops.
+    """
+    if len({tally.invocation.runner for tally in found.tallies}) < 2:
+        return
+    outputs = Holders(
+        (
+            (tally.invocation, result.output)
+            for tally in found.tallies
+            for result in tally.results
+            if result.output and result.status is not Status.UNFINISHED
+        ),
+        lambda each: each[1],
+    )
+    counted: list[Tally] = []
+    for tally in found.tallies:
+        inner = tally.invocation
+        held = any(
+            outer.runner != inner.runner and outer.span.start <= inner.span.start
+            for outer, _ in outputs.holding(inner.span.start)
+            if outer.span != inner.span
+        )
+        (found.nested if held else counted).append(tally)
+    found.tallies = counted

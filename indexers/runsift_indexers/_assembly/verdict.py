@@ -1,0 +1,91 @@
+"""The verdict, and the caveats that limit it. A pass needs evidence; nothing else is green."""
+
+from collections.abc import Iterator
+
+from runsift_indexers._assembly.failures import Failures
+from runsift_indexers._assembly.findings import Findings
+from runsift_indexers._events import Status
+from runsift_indexers._model import Tally, Verdict, count_results
+
+_MOST_NAMED = 3
+
+
+def judge(found: Findings, failures: Failures) -> Verdict:
+    if failures.listed or any(tally.totals.failed for tally in found.tallies):
+        return "failed"
+    if _open_runners(found) or _open_jobs(found) or any(each.partial for each in found.caveats):
+        return "incomplete"
+    tested = any(sum(tally.totals) for tally in found.tallies)
+    return "passed" if tested or any(job.outcome == "passed" for job in found.jobs) else "unknown"
+
+
+def caveats(
+    found: Findings, as_printed: list[Tally], failures: Failures, verdict: Verdict
+) -> Iterator[str]:
+    yield from (each.text for each in sorted(found.caveats, key=lambda each: not each.partial))
+    yield from _unfinished(found)
+    yield from _disagreements(as_printed)
+    if failures.survived:
+        first = failures.survived[0]
+        yield (
+            f"The job went on after {len(failures.survived)} error(s), "
+            f"the first at line {first.line}."
+        )
+    if verdict == "failed" and {job.outcome for job in found.jobs if job.service} == {"passed"}:
+        yield "The CI job ended green in spite of these failures."
+    if verdict == "unknown":
+        yield (
+            "No test ran, so the log proves neither a pass nor a failure."
+            if found.tallies
+            else "No known runner or CI service says how this run ended."
+        )
+
+
+def _open_runners(found: Findings) -> list[Tally]:
+    return [
+        tally
+        for tally in found.tallies
+        if not tally.invocation.finished
+        or any(result.status is Status.UNFINISHED for result in tally.results)
+    ]
+
+
+def _open_jobs(found: Findings) -> list[str]:
+    ended = any(job.service and job.outcome for job in found.jobs)
+    return [job.tool for job in found.jobs if job.outcome is None and (job.service or not ended)]
+
+
+def _unfinished(found: Findings) -> Iterator[str]:
+    runners = _open_runners(found)
+    running = [r.name for tally in runners for r in tally.results if r.status is Status.UNFINISHED]
+    if running:
+        names = ", ".join(running[:_MOST_NAMED])
+        more = f" and {len(running) - _MOST_NAMED} more" if len(running) > _MOST_NAMED else ""
+        yield f"The log is partial: {names}{more} started and never ended."
+    elif runners:
+        first = runners[0].invocation
+        yield (
+            f"The results are partial: {first.runner}, from line {first.span.start}, "
+            "never printed its summary, so later tests may not have run."
+        )
+    elif tools := _open_jobs(found):
+        yield f"The log is partial: it stops before {tools[-1]} says how the job ended."
+
+
+def _disagreements(tallies: list[Tally]) -> Iterator[str]:
+    found = []
+    for tally in tallies:
+        invocation = tally.invocation
+        if invocation.totals is None:
+            continue
+        listed = count_results(tally.results)
+        for word, said, seen in zip(listed._fields, invocation.totals, listed, strict=True):
+            if seen > said or (seen < said and (invocation.lists_passes or word == "failed")):
+                found.append(
+                    f"{invocation.runner}'s totals at line {invocation.span.end} "
+                    f"say {said} {word}, but the log lists {seen}"
+                )
+                break
+    if found:
+        more = f" ({len(found) - 1} more summaries disagree)" if len(found) > 1 else ""
+        yield f"{found[0]}{more}."

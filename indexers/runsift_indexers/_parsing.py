@@ -1,0 +1,103 @@
+"""Wakes the formats that a log holds, and collects what each says.
+
+One pass tries every format's triggers at once, so a format costs nothing on logs that lack it.
+"""
+
+import logging
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+import re2
+
+from runsift_indexers._events import Caveat, Event, Line, TraceReport
+from runsift_indexers._format import Format
+from runsift_indexers._registry import formats
+from runsift_indexers._text.log import Log
+from runsift_indexers._text.newlines import LineShapes
+from runsift_indexers._text.prefixes import PREFIXES, Prefix, without_prefixes
+
+_logger = logging.getLogger(__name__)
+
+
+class Parsed(NamedTuple):
+    log: Log
+    """The log as formats saw it, without per-line prefixes."""
+    events: dict[str, list[Event]]
+    """By format, for those that found something."""
+
+
+def line_shapes() -> list[LineShapes]:
+    return [
+        LineShapes(each.openings, each.endings, each.triggers, unstamped=each.kind == "ci")
+        for each in formats()
+        if each.openings or each.endings
+    ]
+
+
+def parse(log: Log) -> Parsed:
+    present = _present(log)
+    if prefixes := [each for each in present if isinstance(each, Prefix)]:
+        log = without_prefixes(log, prefixes)
+        present = _present(log)
+    events = {each.name: _events(each, log) for each in present if isinstance(each, Format)}
+    return Parsed(log, {name: found for name, found in events.items() if found})
+
+
+def traces_in(quoted: Iterable[Line]) -> list[TraceReport]:
+    """The traces in text that a report had escaped, numbered as the log's lines."""
+    lines = list(quoted)
+    log = Log.of("".join(f"{text.replace(chr(10), ' ')}\n" for _, text in lines))
+    return [
+        event._replace(
+            line=lines[event.line - 1].number,
+            traces=tuple(
+                trace._replace(
+                    line=lines[trace.line - 1].number,
+                    frames=tuple(frame._replace(log_line=0) for frame in trace.frames),
+                )
+                for trace in event.traces
+            ),
+        )
+        for each in _present(log)
+        if isinstance(each, Format) and each.kind == "trace"
+        for event in _events(each, log)
+        if isinstance(event, TraceReport)
+    ]
+
+
+@cache
+def _triggers() -> tuple[re2.Set, list[Format | Prefix]]:
+    options = re2.Options()
+    options.max_mem = 128 << 20
+    patterns = re2.Set.SearchSet(options)
+    owners: list[Format | Prefix] = []
+    candidates: list[Format | Prefix] = [*formats(), *PREFIXES]
+    for owner in candidates:
+        for trigger in owner.triggers if isinstance(owner, Format) else (owner.trigger,):
+            try:
+                patterns.Add(f"(?m){trigger}".encode())
+            except re2.error:  # TEMPORARY: goes once every format has landed
+                continue
+            owners.append(owner)
+    patterns.Compile()
+    return patterns, owners
+
+
+def _present(log: Log) -> list[Format | Prefix]:
+    patterns, owners = _triggers()
+    fired: set[int] = set()
+    for piece in log.pieces():
+        fired.update(patterns.Match(piece.encode()) or ())
+    return list(dict.fromkeys(owners[index] for index in sorted(fired)))
+
+
+def _events(each: Format, log: Log) -> list[Event]:
+    try:
+        return list(each.parse(log))
+    except Exception as error:  # a bug in one format must not cost the run
+        _logger.debug("the %s reader failed", each.name, exc_info=True)
+        text = (
+            f"The {each.name} reader failed ({type(error).__name__}), so its findings are missing."
+        )
+        return [Caveat(text, partial=True)]

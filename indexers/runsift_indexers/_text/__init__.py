@@ -1,0 +1,1 @@
+"""Bytes become clean, masked, numbered lines. What wraps a tool's output is undone here."""

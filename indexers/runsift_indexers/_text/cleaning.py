@@ -1,0 +1,141 @@
+"""Turns a stream of bytes into a cleaned, masked log, a block at a time.
+
+Every line of the file stays one line, so numbers are the file's own, unless its newlines were
+lost. Cleaning cannot be undone, so it drops only what is surely noise.
+"""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import webencodings
+
+from runsift_indexers._errors import UserError
+from runsift_indexers._events import Line
+from runsift_indexers._text import cells, stamps
+from runsift_indexers._text.chunks import Chunk, Chunks, Shelf, pack
+from runsift_indexers._text.log import Log
+from runsift_indexers._text.newlines import LineShapes, Restorer, is_flat
+from runsift_indexers._text.secrets import Masker
+from runsift_indexers._text.terminal import settle_overwrites, strip_escapes
+
+BLOCK = 1 << 17
+_CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
+# Where a very long line can be cut without parting a secret from its name, best first.
+_SAFE_CUTS = (
+    re.compile(r".*(?:\r|/>|\},)", re.DOTALL),
+    re.compile(
+        r"(?i).*\b(?!bearer|basic|\w*(?:token|secret|password|key))\w{1,40}[,;.)\]]? (?=\w)"
+    ),
+    re.compile(r".*[\s,;]", re.DOTALL),
+)
+
+
+class Cleaned(NamedTuple):
+    """A log's text and what cleaning learnt, which is all that parsing it again needs."""
+
+    chunks: Chunks
+    line_count: int
+    marks: Sequence[Line] = ()
+    restored: bool = False
+    undecodable: int = 0
+
+    def open(self) -> Log:
+        return Log(self.chunks, self.line_count, marks=self.marks, restored=self.restored)
+
+
+def clean(data: Iterable[bytes], shapes: Sequence[LineShapes], encoding: str = "") -> Cleaned:
+    pieces = _decode(data, encoding)
+    head = ""
+    for piece in pieces:
+        head += piece
+        if len(head) >= BLOCK:
+            break
+    _refuse_unless_text(head)
+    pieces = chain([head], pieces)
+    restorer = Restorer(shapes)
+    if "\r" in head.strip() and "\n" not in head.strip():
+        pieces = (piece.replace("\r", "\n") for piece in pieces)
+    elif is_flat(head):
+        pieces = restorer.restore(pieces)
+    cleaner = _Cleaner()
+    for block in _blocks(pieces):
+        cleaner.add(block)
+    line_count = cleaner.next_line - (not cleaner.mid_line)
+    return Cleaned(cleaner.shelf, line_count, cleaner.marks, restorer.restored, cleaner.undecodable)
+
+
+def _decode(data: Iterable[bytes], encoding: str) -> Iterator[str]:
+    try:
+        codec = codecs.lookup(encoding or "utf-8")
+        b"a".decode(codec.name, "replace")  # refuses codecs that are not text encodings
+    except LookupError:
+        raise UserError(f"unknown encoding {encoding!r}; try utf-16-le, cp1252 or cp437") from None
+    pieces: Iterator[str] = webencodings.iter_decode(
+        data, webencodings.Encoding(codec.name, codec)
+    )[0]
+    return pieces
+
+
+def _refuse_unless_text(head: str) -> None:
+    if len(head) < BLOCK and not head.strip():
+        raise UserError("it is empty")
+    sample = head[:4096]
+    if len(_CONTROL.findall(sample)) > len(sample) / 20:
+        raise UserError(
+            "it is binary, not a log (for UTF-16 with no mark, give --encoding utf-16-le)"
+        )
+
+
+def _blocks(pieces: Iterable[str]) -> Iterator[str]:
+    """Regroup text into blocks that end at a line's end, where there is one."""
+    held = ""
+    for piece in pieces:
+        held += piece
+        while len(held) > BLOCK:
+            cut = held.rfind("\n", 0, BLOCK) + 1 or _cut_in_line(held)
+            yield held[:cut]
+            held = held[cut:]
+    if held:
+        yield held
+
+
+def _cut_in_line(text: str) -> int:
+    for pattern in _SAFE_CUTS:
+        if match := pattern.match(text, BLOCK - 16384, BLOCK):
+            return match.end()
+    return BLOCK
+
+
+class _Cleaner:
+    def __init__(self) -> None:
+        self.shelf = Shelf()
+        self.marks: list[Line] = []
+        self.undecodable = 0
+        self.next_line = 1
+        self.mid_line = False
+        self._masker = Masker()
+        self._in_cells = False
+        self._style: stamps.Style | None = None
+
+    def add(self, block: str) -> None:
+        self.undecodable += block.count("\ufffd")
+        first = not self.shelf.starts
+        ends_line = block.endswith("\n")
+        block = strip_escapes(block)
+        self._in_cells = cells.in_cells(block) if first else self._in_cells
+        if self._in_cells:
+            block = cells.take_out_of_cells(block.replace("\r\n", "\n"))
+        times = ""
+        self._style = self._style or stamps.detect_style(block)
+        if self._style:
+            block, times = stamps.take_off(self._style, block)
+        block = settle_overwrites(block, self.next_line, self.marks)
+        if not block:
+            return
+        data = self._masker.mask(block.encode(errors="replace"))
+        self.shelf.append(Chunk(self.next_line, self.mid_line, pack(data), pack(times.encode())))
+        self.next_line += data.count(b"\n")
+        self.mid_line = not ends_line and not data.endswith(b"\n")

@@ -1,0 +1,96 @@
+"""Restores the newlines of a log that was copied as one line.
+
+It splits where timestamps and formats say that a line opens or ends. A format has a say only
+once its own lines are seen, so one tool's patterns never cut up another's output.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from runsift_indexers._text.stamps import STYLES
+from runsift_indexers._text.terminal import strip_escapes
+
+_LONGEST_CARRY = 1 << 16
+_SHORTEST_FLAT_LOG = 80
+
+
+class LineShapes(NamedTuple):
+    """How one format's lines open and end, and the patterns that show it to be present."""
+
+    openings: Sequence[str]
+    endings: Sequence[str]
+    triggers: Sequence[str]
+    unstamped: bool
+    """A CI service's own lines, which may lack the timestamp that all others have."""
+
+
+def is_flat(head: str) -> bool:
+    body = head.strip()
+    document = re.match(r'<[?!\w]|\{\s*"|\[\s*[{"]', body)
+    return len(body) >= _SHORTEST_FLAT_LOG and "\n" not in body and not document
+
+
+class Restorer:
+    def __init__(self, shapes: Sequence[LineShapes]) -> None:
+        self._waiting = list(shapes)
+        self._present: list[LineShapes] = []
+        self._stamp: re.Pattern[str] | None = None
+        self._first = True
+        self.restored = False
+
+    def restore(self, pieces: Iterable[str]) -> Iterator[str]:
+        carry = ""
+        for piece in pieces:
+            text = strip_escapes(carry + piece)
+            split = self._split(text)
+            self.restored |= split.count("\n") > text.count("\n")
+            cut = max(split.rfind("\n") + 1, len(split) - _LONGEST_CARRY)
+            carry = split[cut:]
+            yield split[:cut]
+        yield carry + "\n" if self.restored and carry else carry
+
+    def _split(self, text: str) -> str:
+        if self._first:
+            self._find_stamp(text)
+        for shapes in list(self._waiting):
+            # Past the start, only a log that has shown itself to be flattened is worth a try.
+            if (self._first or self.restored) and self._shows(shapes, text):
+                self._waiting.remove(shapes)
+                self._present.append(shapes)
+        self._first = False
+        if self._stamp:
+            text = self._stamp.sub("\n", text)
+        return _split_at(self._present, text)
+
+    def _find_stamp(self, text: str) -> None:
+        for style in STYLES:
+            if re.match(style.pattern, text.lstrip()) or (
+                style.share < 0.5 and len(re.findall(style.pattern, text)) >= 10
+            ):
+                self._stamp = re.compile(rf"(?: |(?<=[^\s\ufeff]))(?={style.pattern})")
+                self._waiting = [shapes for shapes in self._waiting if shapes.unstamped]
+                return
+
+    def _shows(self, shapes: LineShapes, text: str) -> bool:
+        split = _split_at([shapes], text)
+        if split == text:
+            return False
+        import re2  # only flattened logs get here
+
+        return bool(self._stamp) or any(re2.search(f"(?m){cue}", split) for cue in shapes.triggers)
+
+
+def _split_at(shapes: Sequence[LineShapes], text: str) -> str:
+    # An opening is passed over whole, so that a shorter one inside it does not split it.
+    if openings := "|".join(f"(?:{opening})" for each in shapes for opening in each.openings):
+        text = re.sub(
+            rf"(?:^|(?P<_gap> ))(?P<_opening>{openings})", _break_before, text, flags=re.M
+        )
+    for ending in (ending for each in shapes for ending in each.endings):
+        text = re.sub(rf"(?P<_ending>{ending}) ", "\\g<_ending>\n", text, flags=re.M)
+    return text
+
+
+def _break_before(match: re.Match[str]) -> str:
+    return ("\n" if match["_gap"] else "") + match["_opening"]

@@ -1,0 +1,65 @@
+"""What a terminal would be left showing: no escape codes, no overwritten text."""
+
+import re
+
+from runsift_indexers._events import Line
+
+# Control sequences, window titles and links, and character set switches.
+_ESCAPE = re.compile(
+    r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"
+    r"|[()][0-9A-B]|[78=>M])"
+)
+# As `cat -v` and the gh command spell them: ^[[36;1m
+_SPELT_ESCAPE = re.compile(r"\^\[(?:\[[0-9;?]{0,32}[mKGAJhl]|\(B)")
+# travis_time:end:0a1b:start=1,finish=2,duration=1\r   section_start:1560896352:name\r
+_MARK = re.compile(r"(?:travis_(?:fold|time):(?:start|end)|section_(?:start|end)):[^\r\n]{0,300}")
+
+
+def strip_escapes(text: str) -> str:
+    if "\x1b" in text:
+        text = _ESCAPE.sub("", text)
+    if "^[" in text:
+        text = _SPELT_ESCAPE.sub("", text)
+    return text.replace("\0", "")
+
+
+def settle_overwrites(block: str, first_line: int, marks: list[Line]) -> str:
+    """Keep the last thing written on each line. CI markers hidden by a `\\r` go to `marks`."""
+    if "\r" in block:
+        block = block.replace("\r\n", "\n")
+    cues = [cue for cue in ("\r", "travis_", "section_") if cue in block]
+    if not cues:
+        return block
+    kept: list[str] = []
+    done, number = 0, first_line
+    for start, stop in _lines_holding(block, cues):
+        number += block.count("\n", done, start)
+        kept += block[done:start], _settle(block[start:stop], number, marks)
+        done = stop
+    kept.append(block[done:])
+    return "".join(kept)
+
+
+def _lines_holding(block: str, cues: list[str]) -> list[tuple[int, int]]:
+    found = set()
+    for cue in cues:
+        at = block.find(cue)
+        while at >= 0:
+            stop = block.find("\n", at)
+            stop = len(block) if stop < 0 else stop
+            found.add((block.rfind("\n", 0, at) + 1, stop))
+            at = block.find(cue, stop)
+    return sorted(found)
+
+
+def _settle(line: str, number: int, marks: list[Line]) -> str:
+    shown = ""
+    for part in line.split("\r"):
+        if ("travis_" in part or "section_" in part) and (mark := _MARK.search(part)):
+            hidden = part[mark.start() :]
+            if mark.start() == 0 or " " not in hidden:
+                marks.append(Line(number, mark[0]))
+                part = part[: mark.start()] + part[mark.end() :]
+        if part.strip():
+            shown = part
+    return shown

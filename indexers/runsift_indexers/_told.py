@@ -1,0 +1,16 @@
+"""What a source knows about a log beyond its text."""
+
+from typing import NamedTuple
+
+from runsift_indexers._events import Outcome
+
+
+class Told(NamedTuple):
+    """From a CI service's API, or from having run the command. It is stored for `reindex`."""
+
+    by: str = ""
+    outcome: Outcome | None = None
+    exit_code: int | None = None
+    running: bool = False
+    missing: tuple[str, ...] = ()
+    """A sentence for each reason that some of the log could not be had."""

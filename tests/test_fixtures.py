@@ -1,0 +1,71 @@
+"""Every fixture gives its expected result: whole, in fragments, dressed up and cut off."""
+
+import json
+import random
+from functools import cache
+
+import pytest
+
+from runsift_indexers._model import count
+from runsift_indexers._reading import read_log
+from runsift_indexers._registry import formats
+from runsift_indexers._text import cleaning
+from tests.reading import FIXTURES, expected_path, fixture_id, fixture_logs, read, summary
+
+every_fixture = pytest.mark.parametrize("path", fixture_logs(), ids=fixture_id)
+
+
+@cache
+def plain(path):
+    return summary(read(path))
+
+
+@every_fixture
+def test_gives_its_expected_result(path):
+    assert plain(path) == json.loads(expected_path(path).read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("name", [each.name for each in formats()])
+def test_format_has_fixtures_that_it_reads_and_says_where_they_came_from(name):
+    logs = fixture_logs(FIXTURES / name)
+    assert any(name in read(path).formats for path in logs)
+    assert (FIXTURES / name / "README.md").read_text(encoding="utf-8").strip()
+
+
+@every_fixture
+def test_crlf_and_colour_change_nothing(path):
+    lines = path.read_bytes().replace(b"\r\n", b"\n").split(b"\n")
+    dressed = b"\r\n".join(b"\x1b[1;31m" + line + b"\x1b[0m" if line else b"" for line in lines)
+    assert summary(read(dressed)) == plain(path)
+
+
+@every_fixture
+def test_chunk_boundaries_change_nothing(path, monkeypatch):
+    data = path.read_bytes()
+    expected = plain(path)
+    monkeypatch.setattr(cleaning, "BLOCK", max(1500, *(len(x) + 2 for x in data.split(b"\n"))))
+    fragments = [data[at : at + 97] for at in range(0, len(data), 97)]
+    assert summary(read_log(fragments)) == expected
+
+
+@every_fixture
+def test_cut_off_log_gives_what_it_has_and_no_false_pass(path):
+    data = path.read_bytes()
+    whole = read(data).attempts[-1]
+    ends = [at + 1 for at, byte in enumerate(data) if byte == 10]
+    chance = random.Random(path.name)
+    cuts = {*chance.sample(ends, min(len(ends), 12)), *ends[-6:]}
+    cuts |= {chance.randrange(1, len(data)) for _ in range(12)}
+    cuts |= {max(len(data) - chance.randrange(2, 150), 1) for _ in range(8)}
+    for cut in sorted(cut for cut in cuts if data[:cut].strip(b" \r\n\t\xef\xbb\xbf")):
+        attempt = read(data[:cut]).attempts[-1]
+        assert not any("reader failed" in caveat for caveat in attempt.caveats), cut
+        if attempt.verdict != "passed":
+            continue
+        last_line = data[:cut].rstrip().count(b"\n") + 1
+        for tally in whole.tallies:
+            lines = [result.line for result in tally.results]
+            if lines and min(lines) < last_line:
+                assert last_line >= max(lines), f"passed inside a runner, cut at byte {cut}"
+            if tally.totals.failed and tally.invocation.span.start < last_line:
+                assert last_line < min(lines, default=0) and count(attempt.tallies).passed, cut

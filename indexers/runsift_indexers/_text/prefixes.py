@@ -21,6 +21,8 @@ class Prefix(NamedTuple):
 PREFIXES = (
     # docker buildx: #12 3.456 text
     Prefix(r"^#\d+ \d+\.\d+ ", r"#\d+ \d+\.\d+(?: |$)"),
+    # A problem matcher of GitHub Actions: ##[error]text
+    Prefix(r"^##\[(?:error|warning)\]", r"##\[(?:error|warning)\](?!Process completed with)"),
     # ctest -V: 12: text
     Prefix(r"^\d+: Test command: ", r"\d{1,5}:(?: |$)"),
 )
@@ -29,3 +31,8 @@ PREFIXES = (
 def without_prefixes(log: Log, prefixes: Sequence[Prefix]) -> Log:
     either = "|".join(f"(?:{prefix.pattern})" for prefix in prefixes)
     return log.rewritten(partial(re.compile(rf"\n(?:{either})+", re.MULTILINE).sub, "\n"))
+
+
+def with_prefixes(log: Log) -> Log:
+    """The stored text again, for the format whose own marker was taken off as a prefix."""
+    return log.rewritten(str)

@@ -55,3 +55,9 @@ def stamp_seconds(stamp: str) -> float | None:
     except ValueError:
         return None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def stamp_columns(stamp: str) -> tuple[str, str]:
+    """The job and step that `gh run view --log` names before a line's time, if it does."""
+    job, step, _ = stamp.split("\t") if stamp.count("\t") == 2 else ("", "", "")
+    return job, step

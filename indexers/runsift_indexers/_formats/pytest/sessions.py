@@ -1,0 +1,136 @@
+"""Cuts a log into pytest's sessions, and each session into its parts.
+
+A session may lack its header (`-q`, or a log that starts late) or its summary (a crash).
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from runsift_indexers._events import Span, Totals
+from runsift_indexers._text.log import Log
+
+COUNTED = (
+    r"\d{1,9} (?:passed|failed|skipped|errors?|xfailed|xpassed|deselected|warnings?|rerun"
+    r"|subtests? \w+|tests? collected|pytest-warnings)"
+)
+TITLES = (
+    r"FAILURES|ERRORS|PASSES|XFAILURES|XPASSES|(?:short|rerun) test summary info|tests coverage"
+    r"|(?:pytest-)?warnings? summary(?: \(final\))?|slowest (?:\d+ )?(?:test )?durations"
+)
+# =========== short test summary info ===========
+_PART = re.compile(rf"=+ (?P<title>{TITLES}) =+$")
+# ==== 2 failed, 3 passed in 62.07s (0:01:02) ====      2 error in 0.04 seconds
+_SUMMARY = re.compile(
+    rf"(?P<bar>=+ +)?(?P<counts>(?:{COUNTED}|no tests (?:ran|collected)|\d+/\d+ tests collected)"
+    r"[\w ,()-]*?|) ?in (?P<seconds>\d{1,9}\.\d+)(?:s| seconds)(?: \([^)]*\))?(?P<closed> =+)?$"
+)
+_COUNT = re.compile(r"(?P<count>\d{1,9}) (?P<word>(?:subtests )?[a-z]+)")
+# Results (0.12s):        pytest-sugar's summary, with a count on each line below
+_SUGAR = re.compile(r"Results \((?P<seconds>\d{1,9}\.\d+)s(?: \([^)]*\))?\):$")
+_HEADERS = (" test session starts =", "Test session starts (platform")
+_LANDMARKS = rf" *(?:=+ |{COUNTED}|no tests |\d+/\d+ tests c|Results \(\d)"
+_QUOTING = ("FAILURES", "ERRORS", "PASSES")
+_DEEPEST = 8
+
+
+class Summary(NamedTuple):
+    totals: Totals
+    seconds: float
+    text: str
+
+
+@dataclass(slots=True)
+class Session:
+    start: int
+    """Without a header, the first line that could be its own."""
+    headed: bool
+    end: int = 0
+    summary: Summary | None = None
+    titles: list[tuple[str, int]] = field(default_factory=list)
+    inner: list["Session"] = field(default_factory=list)
+    """Sessions that its tests ran and it quotes."""
+
+    @property
+    def progress(self) -> Span:
+        """The lines printed while tests ran."""
+        return Span(self.start, self.titles[0][1] - 1 if self.titles else self._last)
+
+    def parts(self) -> Iterator[tuple[str, Span]]:
+        for at, (title, line) in enumerate(self.titles, 1):
+            yield (
+                title,
+                Span(line + 1, self.titles[at][1] - 1 if self.titles[at : at + 1] else self._last),
+            )
+
+    @property
+    def _last(self) -> int:
+        return self.end - bool(self.summary)
+
+
+def sessions(log: Log) -> Iterator[Session]:
+    """Sessions that cover the whole log: text between two of them may hide a quiet one."""
+    stack = [Session(1, headed=False)]
+    for number, line in log.find(starts=_LANDMARKS, holds=_HEADERS):
+        text, session = line.strip(), stack[-1]
+        if number < session.start:
+            continue
+        if _HEADERS[0] in text or text.startswith(_HEADERS[1]):
+            if text.startswith(("E ", ">")) or '"' in text or "'" in text:
+                continue  # source code or an assertion that quotes a header
+            if not (session.titles and session.titles[-1][0] in _QUOTING) or len(stack) > _DEEPEST:
+                yield from _unfinished(stack, number - 1)
+                stack = []
+            stack.append(Session(number, headed=True))
+        elif part := _PART.match(text):
+            session.titles.append((part["title"], number))
+        elif closing := _summary(log, number, text):
+            session.summary, session.end = closing
+            stack.pop()
+            if stack:
+                stack[-1].inner.append(session)
+            else:
+                yield session
+                stack = [Session(session.end + 1, headed=False)]
+    yield from _unfinished(stack, log.line_count)
+
+
+def _unfinished(stack: list[Session], end: int) -> Iterator[Session]:
+    """A session that never ended quoted nothing: what seemed inside it came after it."""
+    flat = [each for session in stack for each in (session, *session.inner)]
+    for session, after in zip(flat, [*(each.start for each in flat[1:]), end + 1], strict=True):
+        if not session.summary:
+            session.end, session.inner = after - 1, []
+            session.titles = [each for each in session.titles if each[1] < after]
+        yield session
+
+
+def _summary(log: Log, number: int, text: str) -> tuple[Summary, int] | None:
+    if match := _SUMMARY.match(text):
+        if bool(match["bar"]) != bool(match["closed"]) or not (match["bar"] or match["counts"]):
+            return None
+        return Summary(_totals(match["counts"]), float(match["seconds"]), text), number
+    if match := _SUGAR.match(text):
+        counts, end = [], number
+        for later, line in log.lines(number + 1):
+            if _COUNT.fullmatch(line.strip()):
+                counts.append(line)
+            elif not (line.startswith(" ") and line.lstrip().startswith("- ")):
+                break
+            end = later
+        return Summary(_totals(",".join(counts)), float(match["seconds"]), text), end
+    return None
+
+
+def _totals(counts: str) -> Totals:
+    said = {each["word"]: int(each["count"]) for each in _COUNT.finditer(counts)}
+
+    def total(*words: str) -> int:
+        return sum(said.get(word, 0) for word in words)
+
+    return Totals(
+        total("passed", "xpassed"),
+        total("failed", "error", "errors", "subtests failed"),
+        total("skipped", "xfailed"),
+    )

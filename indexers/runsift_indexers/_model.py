@@ -132,3 +132,16 @@ class Attempt:
     causes: list[Cause] = field(default_factory=list)
     context: list[Line] = field(default_factory=list)
     """Other lines worth showing if there is room, the best first."""
+
+
+@dataclass(slots=True)
+class RunAttempt:
+    """A whole run at the end of one attempt."""
+
+    parts: list[Attempt]
+    """One for each of the run's logs."""
+    verdict: Verdict
+    counts: Counts
+    caveats: list[str]
+    causes: list[Cause]
+    """Ranked. A signature that several logs share comes once for each."""

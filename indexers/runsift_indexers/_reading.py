@@ -9,7 +9,8 @@ from runsift_indexers._causes.ranking import rank_causes
 from runsift_indexers._events import Caveat, Event, Job, Span
 from runsift_indexers._model import Attempt
 from runsift_indexers._parsing import line_shapes, parse
-from runsift_indexers._text.cleaning import Cleaned, clean
+from runsift_indexers._text.chunks import Cleaned
+from runsift_indexers._text.cleaning import clean
 from runsift_indexers._text.log import Log
 from runsift_indexers._told import Told
 
@@ -30,7 +31,7 @@ def read_log(data: Iterable[bytes], encoding: str = "", told: Told | None = None
 
 
 def interpret(cleaned: Cleaned, told: Told | None = None) -> Reading:
-    log = cleaned.open()
+    log = Log.open(cleaned)
     parsed = parse(log)
     names = list(parsed.events)
     parsed.events["source"] = _from_outside(cleaned, told or Told(), parsed.events)

@@ -5,11 +5,13 @@ and stored, so line numbers never shift.
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from tempfile import SpooledTemporaryFile
 from typing import NamedTuple, Protocol
 
 import zstandard
+
+from runsift_indexers._events import Line
 
 _IN_MEMORY = 32 << 20
 
@@ -50,6 +52,16 @@ class Chunks(Protocol):
         """For each chunk, the first line that can begin in it."""
 
     def __getitem__(self, index: int, /) -> Chunk: ...
+
+
+class Cleaned(NamedTuple):
+    """A log's text and what cleaning learnt, which is all that parsing it again needs."""
+
+    chunks: Chunks
+    line_count: int
+    marks: Sequence[Line] = ()
+    restored: bool = False
+    undecodable: int = 0
 
 
 class Shelf:

@@ -8,15 +8,13 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple
 
 import webencodings
 
-from runsift_indexers._errors import UserError
+from runsift_indexers._errors import NotALogError, UserError
 from runsift_indexers._events import Line
 from runsift_indexers._text import cells, stamps
-from runsift_indexers._text.chunks import Chunk, Chunks, Shelf, pack
-from runsift_indexers._text.log import Log
+from runsift_indexers._text.chunks import Chunk, Cleaned, Shelf, pack
 from runsift_indexers._text.newlines import LineShapes, Restorer, is_flat
 from runsift_indexers._text.secrets import Masker
 from runsift_indexers._text.terminal import settle_overwrites, strip_escapes
@@ -31,19 +29,6 @@ _SAFE_CUTS = (
     ),
     re.compile(r".*[\s,;]", re.DOTALL),
 )
-
-
-class Cleaned(NamedTuple):
-    """A log's text and what cleaning learnt, which is all that parsing it again needs."""
-
-    chunks: Chunks
-    line_count: int
-    marks: Sequence[Line] = ()
-    restored: bool = False
-    undecodable: int = 0
-
-    def open(self) -> Log:
-        return Log(self.chunks, self.line_count, marks=self.marks, restored=self.restored)
 
 
 def clean(data: Iterable[bytes], shapes: Sequence[LineShapes], encoding: str = "") -> Cleaned:
@@ -81,10 +66,10 @@ def _decode(data: Iterable[bytes], encoding: str) -> Iterator[str]:
 
 def _refuse_unless_text(head: str) -> None:
     if len(head) < BLOCK and not head.strip():
-        raise UserError("it is empty")
+        raise NotALogError("it is empty")
     sample = head[:4096]
     if len(_CONTROL.findall(sample)) > len(sample) / 20:
-        raise UserError(
+        raise NotALogError(
             "it is binary, not a log (for UTF-16 with no mark, give --encoding utf-16-le)"
         )
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 
 from runsift_indexers._events import Line, Span
-from runsift_indexers._text.chunks import Chunk, Chunks, Shelf, pack, unpack
+from runsift_indexers._text.chunks import Chunk, Chunks, Cleaned, Shelf, pack, unpack
 from runsift_indexers._text.stamps import stamp_seconds
 
 CLIP = 2000
@@ -84,6 +84,12 @@ class Log:
         """Wrap a small text that is already clean."""
         shelf = Shelf((Chunk(1, False, pack(text.encode()), b""),))
         return cls(shelf, text.count("\n") + (not text.endswith("\n")))
+
+    @classmethod
+    def open(cls, cleaned: Cleaned) -> "Log":
+        return cls(
+            cleaned.chunks, cleaned.line_count, marks=cleaned.marks, restored=cleaned.restored
+        )
 
     def rewritten(self, rewrite: Callable[[str], str]) -> "Log":
         """The same log with `rewrite`, which must keep every newline, applied to each chunk."""

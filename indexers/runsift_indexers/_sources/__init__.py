@@ -1,0 +1,1 @@
+"""Files, folders, archives, standard input and CI services yield bytes and labels."""

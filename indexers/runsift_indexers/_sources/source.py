@@ -1,0 +1,34 @@
+"""What every kind of source hands to indexing."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from runsift_indexers._told import Told
+
+
+@dataclass(slots=True)
+class LogStream:
+    """One log's bytes. They must be read before the next log is asked for."""
+
+    name: str
+    data: Iterable[bytes]
+    job: str = ""
+    told: Told = field(default_factory=Told)
+    """Read after `data` is used up, so a stream can add what it learnt on the way."""
+
+
+@dataclass(frozen=True, slots=True)
+class RunSource:
+    name: str
+    origin: str
+    """The path or URL, for people."""
+    logs: Callable[[], Iterator[LogStream]]
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """What the source knows. The user's labels override these, and these the log's own."""
+    identity: str = ""
+    """Names one execution, such as a CI run. Without it, a run is known by its bytes."""
+    version: str = ""
+    """Changes whenever the content may have. While it holds, `origin` is not read again."""
+    started: float | None = None
+    size: int = 0
+    """Bytes to read, if known. A source with a size can be read in another process."""

@@ -1,0 +1,150 @@
+"""Opens the store, making or upgrading it as needed. Use one `Store` in one thread.
+
+A file that is damaged, foreign or from a newer release is refused before anything is written.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from runsift_indexers._errors import UserError
+
+APPLICATION_ID = 0x72736674
+FORMAT = 1
+"""The number of the last migration. Knowing it spares most commands the import of sqlite-utils."""
+
+_WAIT_SECONDS = 120
+
+
+def default_path() -> Path:
+    if named := os.environ.get("RUNSIFT_DB"):
+        return Path(named).expanduser()
+    from platformdirs import user_data_path
+
+    return user_data_path("runsift", appauthor=False) / "store.db"
+
+
+class Store:
+    def __init__(self, path: Path, db: sqlite3.Connection) -> None:
+        self.path = path
+        self.db = db
+
+    def one(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        row = self.db.execute(sql, values).fetchone()
+        return row[0] if row else None
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """A transaction that takes the write lock at once, so that it waits rather than fails."""
+        self.db.execute("BEGIN IMMEDIATE")
+        try:
+            yield self.db
+            self.db.commit()
+        finally:
+            self.db.rollback()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads in here see one state of the store, whatever is pruned or replaced meanwhile."""
+        if self.db.in_transaction:
+            yield
+            return
+        self.db.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self.db.rollback()
+
+
+@contextmanager
+def open_store(path: Path, read_only: bool = False) -> Iterator[Store]:
+    try:
+        store = Store(path, _connect(path, read_only))
+        try:
+            _bring_up_to_date(store, read_only)
+            yield store
+        finally:
+            store.db.close()
+    except sqlite3.Error as error:
+        if reason := _explain(error):
+            raise UserError(f"the store at {path} {reason}") from error
+        raise
+
+
+def _connect(path: Path, read_only: bool) -> sqlite3.Connection:
+    if read_only and not path.is_file():
+        raise UserError(f"there is no store at {path}; index a log first, or name one with --db")
+    try:
+        if not path.exists():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # SQLite gives its -wal and -shm files the same mode.
+            path.touch(mode=0o600)
+    except OSError as error:
+        raise UserError(f"cannot make a store at {path}: {error.strerror}") from None
+    address = path.absolute().as_uri() + ("?mode=ro" if read_only else "")
+    return sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
+
+
+def _bring_up_to_date(store: Store, read_only: bool) -> None:
+    with store.snapshot():
+        ours = store.one("PRAGMA application_id") == APPLICATION_ID
+        version = store.one("PRAGMA user_version")
+        if not ours and store.one("SELECT count(*) FROM sqlite_master"):
+            raise UserError(f"{store.path} is another program's database; choose a file with --db")
+    if version > FORMAT:
+        raise UserError(
+            f"the store at {store.path} is from a newer runsift (format {version}; this one "
+            f"reads up to {FORMAT}), and was left untouched; upgrade runsift"
+        )
+    store.db.execute("PRAGMA synchronous = NORMAL")
+    if version == FORMAT:
+        return
+    if read_only:
+        raise UserError(f"the store at {store.path} needs upgrading; run `runsift status` on it")
+    from runsift_indexers._store.migrations import migrate
+
+    if not version:
+        if store.path.stat().st_size == 0:
+            store.path.chmod(0o600)
+        _set_up_file(store)
+    with store.writing() as db:
+        migrate(db)
+
+
+def _set_up_file(store: Store) -> None:
+    """Switching to WAL fails at once, without waiting, while another process does the same."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            # This must precede the first table, or pruning could not give space back.
+            store.db.execute("PRAGMA auto_vacuum = INCREMENTAL")
+            store.db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
+def _code(error: sqlite3.Error) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def _explain(error: sqlite3.Error) -> str:
+    damaged = (
+        f"is damaged ({error}), and was left untouched; move it away, or choose another with --db"
+    )
+    return {
+        sqlite3.SQLITE_CORRUPT: damaged,
+        sqlite3.SQLITE_NOTADB: damaged,
+        sqlite3.SQLITE_FULL: "cannot grow, as the disk is full; earlier runs are whole",
+        sqlite3.SQLITE_IOERR: f"cannot be read or written ({error}); is the disk full?",
+        sqlite3.SQLITE_CANTOPEN: "cannot be opened; check the path and its permissions",
+        sqlite3.SQLITE_READONLY: "is read-only; check its permissions, or choose another with --db",
+        sqlite3.SQLITE_BUSY: f"was held by another process for {_WAIT_SECONDS} s; try again",
+    }.get(_code(error), "")

@@ -1,0 +1,173 @@
+"""The schema, as numbered steps. A released step never changes: add the next one.
+
+A run's rows are written while it is hidden and published by one update, so readers, who join
+through `runs.shown`, never see half of one. `detail` columns hold zstd-packed JSON.
+"""
+
+import sqlite3
+
+from sqlite_utils import Database, Migrations
+
+from runsift_indexers._store.connection import APPLICATION_ID
+
+migrations = Migrations("runsift")
+
+_FIRST_SCHEMA = """
+CREATE TABLE runs (
+    row INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL,
+    shown INTEGER NOT NULL,
+    heartbeat REAL NOT NULL,      -- when its writer last made progress
+    name TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    project TEXT NOT NULL,        -- its project label, or else the folder it was indexed from
+    labels TEXT NOT NULL,
+    happened REAL NOT NULL,       -- when it started, or else when it was first indexed
+    started REAL,
+    indexed REAL NOT NULL,
+    verdict TEXT NOT NULL,
+    attempts INTEGER NOT NULL,
+    digest TEXT NOT NULL,
+    notes TEXT NOT NULL,
+    whole INTEGER NOT NULL,
+    parser TEXT NOT NULL
+);
+CREATE UNIQUE INDEX runs_by_id ON runs (id) WHERE shown;
+CREATE INDEX runs_by_name ON runs (name);
+CREATE INDEX runs_by_time ON runs (happened, indexed);
+CREATE INDEX runs_by_project ON runs (project, happened, indexed);
+CREATE INDEX runs_hidden ON runs (heartbeat) WHERE NOT shown;
+
+CREATE TABLE labels (
+    key TEXT NOT NULL, value TEXT NOT NULL, run INTEGER NOT NULL,
+    PRIMARY KEY (key, value, run)
+) WITHOUT ROWID;
+
+-- Which run a path or URL gave, while its version holds. The key is a hash of the path and the
+-- options, since either may hold a secret.
+CREATE TABLE origins (
+    key TEXT PRIMARY KEY, version TEXT NOT NULL, run_id TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX origins_by_run ON origins (run_id);
+
+-- The order in which each project folder indexed its runs, for `latest`.
+CREATE TABLE recent (
+    turn INTEGER PRIMARY KEY AUTOINCREMENT, folder TEXT NOT NULL, run_id TEXT NOT NULL,
+    UNIQUE (run_id, folder)
+);
+CREATE INDEX recent_by_folder ON recent (folder, turn);
+
+CREATE TABLE logs (
+    row INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    job TEXT NOT NULL,
+    lines INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    seconds REAL,
+    formats TEXT NOT NULL,
+    detail BLOB NOT NULL,         -- what cleaning took off and what the source told
+    UNIQUE (run, position)
+);
+
+CREATE TABLE chunks (
+    row INTEGER PRIMARY KEY,
+    log INTEGER NOT NULL,
+    first_line INTEGER NOT NULL,
+    continues INTEGER NOT NULL,
+    text BLOB NOT NULL,
+    stamps BLOB NOT NULL
+);
+CREATE INDEX chunks_by_log ON chunks (log, row, first_line, continues);
+CREATE INDEX chunks_continuing ON chunks (log) WHERE continues;
+
+-- It only picks candidate chunks, so it keeps neither text nor positions.
+CREATE VIRTUAL TABLE words USING fts5 (
+    text, content='', detail=none, columnsize=0, tokenize='ascii'
+);
+
+CREATE TABLE attempts (
+    row INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    verdict TEXT NOT NULL,
+    passed INTEGER NOT NULL,
+    failed INTEGER NOT NULL,
+    skipped INTEGER NOT NULL,
+    complete INTEGER NOT NULL,
+    caveats TEXT NOT NULL,
+    UNIQUE (run, number)
+);
+
+-- One log's share of one attempt. Here and below, `log` is the log's position in its run.
+CREATE TABLE parts (
+    attempt INTEGER NOT NULL,
+    log INTEGER NOT NULL,
+    verdict TEXT NOT NULL,
+    detail BLOB NOT NULL,
+    PRIMARY KEY (attempt, log)
+);
+
+CREATE TABLE names (row INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+
+CREATE TABLE results (
+    attempt INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    test INTEGER NOT NULL,        -- a row of names, as is suite
+    suite INTEGER,
+    status TEXT NOT NULL,
+    seconds REAL,
+    log INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    invocation INTEGER NOT NULL,  -- its position among the part's invocations
+    reason TEXT NOT NULL,
+    earlier TEXT NOT NULL,
+    PRIMARY KEY (attempt, position)
+) WITHOUT ROWID;
+CREATE INDEX results_by_test ON results (test, attempt);
+
+CREATE TABLE failures (
+    attempt INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    cause INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    test TEXT NOT NULL,
+    suite TEXT NOT NULL,
+    status TEXT NOT NULL,
+    message TEXT NOT NULL,
+    log INTEGER NOT NULL,
+    line INTEGER NOT NULL,
+    location TEXT NOT NULL,
+    detail BLOB NOT NULL,
+    PRIMARY KEY (attempt, number)
+);
+
+-- Logs that share a signature each have a row, with one number.
+CREATE TABLE causes (
+    attempt INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    log INTEGER NOT NULL,
+    signature TEXT NOT NULL,
+    category TEXT NOT NULL,
+    message TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    detail BLOB NOT NULL,
+    PRIMARY KEY (attempt, position)
+);
+CREATE INDEX causes_by_signature ON causes (signature, attempt);
+"""
+
+
+@migrations()
+def m001_first_schema(db: Database) -> None:
+    for statement in _FIRST_SCHEMA.split(";\n"):
+        db.execute(statement)
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    db.execute("PRAGMA user_version = 1")
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    """Apply what is pending, inside the caller's transaction."""
+    migrations.apply(Database(connection, execute_plugins=False, recursive_triggers=False))

@@ -1,0 +1,64 @@
+"""Where runs came from: which file gave which run, and what each folder indexed last."""
+
+import hashlib
+import sqlite3
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from runsift_indexers._store.connection import Store
+
+
+class Origin(NamedTuple):
+    place: str
+    options: str
+    version: str
+
+
+def _key(place: str, options: str) -> str:
+    return hashlib.sha256(f"{place}\0{options}".encode(errors="replace")).hexdigest()[:32]
+
+
+def known_run(store: Store, place: str, options: str, version: str) -> str | None:
+    """The run that this version of a path or URL gave, if it is still stored."""
+    found: str | None = store.one(
+        "SELECT run_id FROM origins JOIN runs ON id = run_id AND shown "
+        "WHERE key = ? AND version = ?",
+        _key(place, options),
+        version,
+    )
+    return found
+
+
+def note_origin(db: sqlite3.Connection, origin: Origin, run_id: str) -> None:
+    if origin.version:
+        row = _key(origin.place, origin.options), origin.version, run_id
+        db.execute("INSERT OR REPLACE INTO origins VALUES (?, ?, ?)", row)
+
+
+def note_recent(db: sqlite3.Connection, folder: str, run_id: str) -> None:
+    db.execute("INSERT OR REPLACE INTO recent (folder, run_id) VALUES (?, ?)", (folder, run_id))
+
+
+def note_indexed(store: Store, run_ids: Sequence[str], folder: str, name: str) -> None:
+    """Make these the folder's latest runs. It writes nothing if they already are."""
+    if recent_runs(store, [folder], len(run_ids)) != list(reversed(run_ids)):
+        with store.writing() as db:
+            for run_id in run_ids:
+                note_recent(db, folder, run_id)
+    for run_id in run_ids if name else ():
+        if store.one("SELECT name FROM runs WHERE id = ? AND shown", run_id) != name:
+            with store.writing() as db:
+                db.execute("UPDATE runs SET name = ? WHERE id = ? AND shown", (name, run_id))
+
+
+def recent_runs(store: Store, folders: Sequence[str], count: int) -> list[str]:
+    """The runs last indexed from these folders, or from anywhere if none is given, latest first."""
+    where = f"WHERE folder IN ({', '.join('?' * len(folders))})" if folders else ""
+    found: dict[str, None] = {}
+    rows = store.db.execute(f"SELECT run_id FROM recent {where} ORDER BY turn DESC", folders)
+    for (run_id,) in rows:
+        found[run_id] = None
+        if len(found) >= count:
+            break
+    rows.close()
+    return list(found)

@@ -1,0 +1,76 @@
+"""Reads logs' text back, and picks the chunks that a search must look at."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from runsift_indexers._store import records
+from runsift_indexers._store.connection import Store
+from runsift_indexers._store.runs import StoredLog
+from runsift_indexers._store.words import candidate_query
+from runsift_indexers._text.chunks import Chunk, Cleaned
+from runsift_indexers._text.log import Log
+from runsift_indexers._told import Told
+
+
+class StoredChunks:
+    def __init__(self, store: Store, log: StoredLog) -> None:
+        self._store = store
+        query = "SELECT row, first_line, continues FROM chunks WHERE log = ? ORDER BY row"
+        self.places: list[tuple[int, int, int]] = store.db.execute(query, (log.row,)).fetchall()
+        """Each chunk's row, first line, and whether it starts in the middle of that line."""
+        self.starts = [first_line + continues for _, first_line, continues in self.places]
+
+    def __getitem__(self, index: int) -> Chunk:
+        row, first_line, continues = self.places[index]
+        query = "SELECT text, stamps FROM chunks WHERE row = ?"
+        return Chunk(first_line, bool(continues), *self._store.db.execute(query, (row,)).fetchone())
+
+    def packed_text(self, index: int) -> bytes:
+        return bytes(
+            self._store.one("SELECT text FROM chunks WHERE row = ?", self.places[index][0])
+        )
+
+
+def open_log(store: Store, log: StoredLog) -> Log:
+    return Log(StoredChunks(store, log), log.lines)
+
+
+def as_cleaned(store: Store, log: StoredLog) -> tuple[Cleaned, Told]:
+    """All that is needed to parse a stored log again."""
+    fields = records.load(store.one("SELECT detail FROM logs WHERE row = ?", log.row))
+    told = Told(*fields["told"])
+    cleaned = Cleaned(
+        StoredChunks(store, log),
+        log.lines,
+        records.lines(fields.get("marks")),
+        fields.get("restored", False),
+        fields.get("undecodable", 0),
+    )
+    return cleaned, told._replace(missing=tuple(told.missing))
+
+
+def chunks_with_words(store: Store, words: list[str]) -> dict[int, dict[int, set[int]]] | None:
+    """The rows of chunks that may hold all the words, by run row and log row.
+
+    None if the index cannot tell. The words of a line longer than a chunk may lie in several, so
+    each piece of such a line is a candidate.
+    """
+    query = candidate_query(words)
+    if not query:
+        return None
+    found: dict[int, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
+    for run, log, chunk in _candidates(store, query):
+        found[run][log].add(chunk)
+    return found
+
+
+def _candidates(store: Store, query: str) -> Iterator[tuple[int, int, int]]:
+    yield from store.db.execute(
+        "SELECT run, log, chunks.row FROM words JOIN chunks ON chunks.row = words.rowid "
+        "JOIN logs ON logs.row = log WHERE words MATCH ?",
+        (query,),
+    )
+    yield from store.db.execute(
+        "SELECT run, log, chunks.row FROM chunks INDEXED BY chunks_continuing "
+        "JOIN logs ON logs.row = log WHERE continues"
+    )

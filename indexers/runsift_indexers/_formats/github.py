@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from runsift_indexers._events import (
-    Caveat,
     Category,
+    Caveat,
     Event,
     Fact,
     Job,

@@ -11,8 +11,8 @@ from datetime import UTC, datetime
 from heapq import merge
 
 from runsift_indexers._events import (
-    Caveat,
     Category,
+    Caveat,
     Event,
     Fact,
     Job,
@@ -122,6 +122,8 @@ class _Reader:
                 del self._folds[self._folds.index(name) :]
         elif mark["edge"] == "start":
             self._timer = name, number
+        elif name == self._timer[0]:
+            self._timer = "", 0  # it timed something that has no prompt
         elif command and command.timer == name:
             shown = self._log.line(number)
             command.end = number - (not shown or shown.startswith(("$ ", "The command ")))
@@ -183,8 +185,6 @@ class _Reader:
             return
         quoted = text[len('The command "') : ended.start() if last == number else None].strip()
         command = self._command or _Command(quoted, min(self._tried_from, number), "")
-        if self._timed and not command.end and command.timer and command.text != quoted:
-            return  # a running command printed it
         if not self._timed:
             command.text = quoted
         if not ended["stops"]:

@@ -1,38 +1,125 @@
 """What a multiplexer puts before each line: a container's name, a rank, a worker.
 
 These say who printed a line, so the stored text keeps them. Formats read a view without them.
+Where a prefix looks like ordinary text, only the names that the log introduces are taken off.
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from runsift_indexers._text.log import Log
+
+_NAME = r"[\w@][\w@./-]{0,100}+"
+_MOST_NAMES = 500
+_MOST_SIGHTINGS = 200_000
 
 
 class Prefix(NamedTuple):
     trigger: str
     """An RE2 pattern that shows the multiplexer to be present."""
     pattern: str
-    """What to take off the start of each line."""
+    """What to take off the start of each line. `NAME` stands for any name introduced."""
+    introduction: str = ""
+    """The start of a line that introduces a `name`."""
+    sightings: int = 1
+    """How often a name must be introduced."""
 
 
+# Outermost first. Each comes off once, so that a tool's own `3: ` outlives a wrapper's `12: `.
 PREFIXES = (
-    # docker buildx: #12 3.456 text
-    Prefix(r"^#\d+ \d+\.\d+ ", r"#\d+ \d+\.\d+(?: |$)"),
     # A problem matcher of GitHub Actions: ##[error]text
     Prefix(r"^##\[(?:error|warning)\]", r"##\[(?:error|warning)\](?!Process completed with)"),
+    # A parallel branch in older Jenkins pipelines: [linux] text
+    Prefix(
+        r"^\[Pipeline\] \[",
+        r"\[NAME\](?: |$)",
+        r"\[Pipeline\] \[(?P<name>[^\]\n]{1,100})\] \{ \(Branch: ",
+    ),
+    # docker buildx: #12 3.456 text
+    Prefix(r"^#\d+ \d+\.\d+ ", r"#\d+ \d+\.\d+(?: |$)"),
+    # docker compose: web-1  | text. A table's first column does not repeat itself so.
+    Prefix(
+        r"^[\w.-]+[-_]\d+ +\| ",
+        r"NAME +\|(?: |$)",
+        r"(?P<name>[\w.-]{1,100}+)(?<=\d) ++\|(?: |$)(?![^|\n]{0,200}+\|[^|\n]{0,200}+\|)",
+        sightings=3,
+    ),
+    # kubectl logs --prefix: [pod/web-0/app] text
+    Prefix(r"^\[pod/", r"\[pod/[\w./-]++\](?: |$)"),
+    # Ant: [exec] text
+    Prefix(r"^ +\[exec\] ", r" ++\[exec\](?: |$)"),
+    # turbo: web:test: text
+    Prefix(
+        r": cache (?:miss|hit|bypass), ",
+        r"NAME:(?: |$)",
+        r"(?P<name>[\w@/][\w@./:#-]{1,150}): cache (?:miss|hit|bypass), ",
+    ),
+    # lerna and nx: @demo/web: text
+    Prefix(
+        r"^lerna (?:notice cli|info) ",
+        r"NAME:(?: |$)",
+        rf"(?P<name>{_NAME}): (?:> |\$ |yarn run )",
+    ),
+    # pnpm -r: packages/web test: text
+    Prefix(
+        r"^[\w@./-]+ [\w:-]+\$ ",
+        r"NAME:(?: |$)",
+        rf"(?P<name>{_NAME} [\w:-]{{1,50}}+)\$ ",
+    ),
+    # yarn workspaces foreach: [web]: text
+    Prefix(
+        r"\]: Process started$", r"\[NAME\]:(?: |$)", rf"\[(?P<name>{_NAME})\]: Process started"
+    ),
     # ctest -V: 12: text
     Prefix(r"^\d+: Test command: ", r"\d{1,5}:(?: |$)"),
+    # srun --label: 0: text
+    Prefix(r"^ *0: [^\n]*\n *0:[^\n]*\n *0:", r" {0,4}\d{1,5}:(?: |$)"),
+    # MPICH's and Intel's mpiexec -l, and concurrently: [0] text
+    Prefix(r"^\[0\] [^\n]*\n\[0\][^\n]*\n\[0\]", r"\[\d{1,5}\](?: |$)"),
+    # Open MPI: [1,0]<stdout>:text, and from version 5 [prterun-node-77@1,0]<stdout>: text
+    Prefix(
+        r"\d\]<std(?:out|err)>:",
+        r"\[\d++,\d++\]<std(?:out|err)>:|\[[\w.-]++@\d++,\d++\]<std(?:out|err)>: ?",
+    ),
+    # torchrun --tee: [default0]:text
+    Prefix(r"^\[default\d+\]:", r"\[default\d++\]:"),
+    # Ray and vLLM: (Worker pid=123, ip=10.0.0.2) text, and the head of each line of a logged trace
+    Prefix(
+        r"[( ]pid=\d+(?:, ip=[\d.]+)?\) ",
+        r"(?:\((?:[\w.:<>-]++ ){0,3}pid=\d++(?:, ip=[\d.]++)?\)(?: |$)){1,3}"
+        r"(?:ERROR \d\d-\d\d \d\d:\d\d:\d\d \[[\w./]++:\d++\](?: |$))?",
+    ),
+    # torch.distributed: [rank0]: text
+    Prefix(r"\[rank\d+\]:", r"\[rank\d++\]: ?"),
 )
 
 
 def without_prefixes(log: Log, prefixes: Sequence[Prefix]) -> Log:
-    either = "|".join(f"(?:{prefix.pattern})" for prefix in prefixes)
-    return log.rewritten(partial(re.compile(rf"\n(?:{either})+", re.MULTILINE).sub, "\n"))
+    patterns = [found for each in PREFIXES if each in prefixes and (found := _pattern(each, log))]
+    if not patterns:
+        return log
+    either = "|".join(patterns)
+    in_turn = "".join(f"(?:{pattern})?" for pattern in patterns)
+    prefix = re.compile(rf"\n(?={either}){in_turn}", re.MULTILINE)
+    return log.rewritten(partial(prefix.sub, "\n"))
 
 
 def with_prefixes(log: Log) -> Log:
     """The stored text again, for the format whose own marker was taken off as a prefix."""
     return log.rewritten(str)
+
+
+def _pattern(prefix: Prefix, log: Log) -> str:
+    if not prefix.introduction:
+        return prefix.pattern
+    introduction = re.compile(rf"\n{prefix.introduction}", re.MULTILINE)
+    sightings = (
+        each["name"] for text in log.pieces() for each in introduction.finditer(f"\n{text}")
+    )
+    seen = Counter(islice(sightings, _MOST_SIGHTINGS)).most_common(_MOST_NAMES)
+    names = "|".join(re.escape(name) for name, times in seen if times >= prefix.sightings)
+    return names and prefix.pattern.replace("NAME", f"(?:{names})")

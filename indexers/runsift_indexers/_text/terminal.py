@@ -9,6 +9,10 @@ _ESCAPE = re.compile(
     r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"
     r"|[()][0-9A-B]|[78=>M])"
 )
+# Jenkins' raw console hides a serialised note before many lines.
+_CONSOLE_NOTE = re.compile(r"\x1b\[8mha:[A-Za-z0-9+/=]*+\x1b\[0m")
+# Buildkite stamps each write, also in mid-line. The stamp that opens a line is left for `stamps`.
+_INNER_STAMP = re.compile(r"\x1b(?<=[^\n]\x1b)_bk;t=\d{1,16}\x07")
 # As `cat -v` and the gh command spell them: ^[[36;1m
 _SPELT_ESCAPE = re.compile(r"\^\[(?:\[[0-9;?]{0,32}[mKGAJhl]|\(B)")
 # travis_time:end:0a1b:start=1,finish=2,duration=1\r   section_start:1560896352:name\r
@@ -17,7 +21,8 @@ _MARK = re.compile(r"(?:travis_(?:fold|time):(?:start|end)|section_(?:start|end)
 
 def strip_escapes(text: str) -> str:
     if "\x1b" in text:
-        text = _ESCAPE.sub("", text)
+        text = _ESCAPE.sub("", _CONSOLE_NOTE.sub("", text))
+        text = _INNER_STAMP.sub("", text)
     if "^[" in text:
         text = _SPELT_ESCAPE.sub("", text)
     return text.replace("\0", "")

@@ -1,0 +1,115 @@
+"""What a log says of where it ran: the checkout, the machine, tools and packages.
+
+It wakes on most logs, so one scan picks the few lines that hold a cue, and only the cue's own
+rule reads each of them.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+
+from runsift_indexers._events import Fact, Span
+from runsift_indexers._format import Format
+from runsift_indexers._formats.environment_rules import RULES, VARIABLES, Rule
+from runsift_indexers._text.log import CLIP, Log
+from runsift_indexers._text.scanner import Scanner
+
+_MOST_HITS = 3000
+"""For each rule, so that a line that repeats without end costs nothing more."""
+_OF_THE_MACHINE = ("os", "kernel")
+_LIBRARY_CUE = r"^Loading library "
+
+
+@cache
+def _scanner() -> Scanner:
+    return Scanner([*(rule.cue for rule in RULES), _LIBRARY_CUE])
+
+
+def parse(log: Log) -> Iterator[Fact]:
+    foreign = _preinstalled(log)
+    latest: dict[str, str] = {}
+    for index, number, text in _hits(log):
+        if index == len(RULES):
+            foreign = _library(log, number)
+            continue
+        for fact in _facts(RULES[index], log, number, text):
+            if foreign.holds(number) and fact.key not in _OF_THE_MACHINE:
+                continue
+            if fact.key == "commit":
+                latest.clear()  # a new attempt may start here, and states everything anew
+            if latest.get(fact.key) != fact.value:
+                latest[fact.key] = fact.value
+                yield fact
+
+
+def _hits(log: Log) -> Iterator[tuple[int, int, str]]:
+    """The rule, number and text of each line that holds a cue."""
+    hits: Counter[int] = Counter()
+    for number, page in log.pages():
+        data = page.encode()
+        counted = 0
+        for index, end in _scanner().matches(data):
+            if hits[index] >= _MOST_HITS:
+                continue
+            hits[index] += 1
+            start = data.rfind(b"\n", 0, end - 1) + 1
+            number += data.count(b"\n", counted, start)
+            counted = max(counted, start)
+            line = data[start : start + 4 * CLIP].partition(b"\n")[0]
+            yield index, number, line.decode(errors="ignore")
+
+
+def _preinstalled(log: Log) -> Span:
+    """Travis lists every tool of its image, though the job goes on to choose other versions."""
+    edges = [line for line, text in log.marks[:200] if text.endswith(":system_info")]
+    return Span(edges[0], edges[-1]) if edges else Span(0, 0)
+
+
+def _library(log: Log, number: int) -> Span:
+    """Jenkins checks a pipeline's libraries out before the project itself."""
+    after = log.lines(number, number + 100)
+    return Span(number, next((at for at, text in after if text.startswith("[Pipeline]")), number))
+
+
+def _facts(rule: Rule, log: Log, number: int, text: str) -> Iterator[Fact]:
+    pattern = re.compile(rule.pattern)
+    if rule.each:
+        for match in pattern.finditer(text):
+            yield from _stated(match, number)
+    elif not rule.below:
+        yield from _stated(pattern.match(text), number)
+    else:
+        for at, later in log.lines(number + 1, number + rule.below):
+            found = pattern.match(later)
+            yield from _stated(found, at)
+            if bool(found) != rule.rows:
+                return
+
+
+def _stated(match: re.Match[str] | None, number: int) -> Iterator[Fact]:
+    groups = match.groupdict("") if match else {}
+    if "version" in groups and not groups["version"]:
+        return  # a list's rule, or its blank line
+    if "package" in groups:
+        yield Fact(f"package {groups['package']}", groups["version"], number)
+    elif "tool" in groups:
+        yield Fact(groups["tool"].lower(), groups["version"], number)
+    elif "variable" in groups:
+        yield Fact(VARIABLES[groups["variable"]], groups["value"], number)
+    elif "language" in groups:
+        yield Fact(f"compiler {groups['language']}", groups["version"].strip(), number)
+    else:
+        for key, value in groups.items():
+            if value.strip():
+                yield Fact(key, " ".join(value.split()).removesuffix(".git"), number)
+
+
+FORMAT = Format(
+    name="environment",
+    kind="environment",
+    reads="The commit, branch, node, OS, compiler, GPU, driver and versions that a log states",
+    # Its own scan is cheaper than its cues would be among every other format's triggers.
+    triggers=(r"\d",),
+    parse=parse,
+)

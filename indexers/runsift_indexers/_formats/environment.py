@@ -9,21 +9,26 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
+import re2
+
 from runsift_indexers._events import Fact, Span
 from runsift_indexers._format import Format
 from runsift_indexers._formats.environment_rules import RULES, VARIABLES, Rule
 from runsift_indexers._text.log import CLIP, Log
-from runsift_indexers._text.scanner import Scanner
 
 _MOST_HITS = 3000
 """For each rule, so that a line that repeats without end costs nothing more."""
-_OF_THE_MACHINE = ("os", "kernel")
-_LIBRARY_CUE = r"^Loading library "
+_OF_THE_MACHINE = ("os", "macos", "kernel")
+_CUES = (*(rule.cue for rule in RULES), r"^Loading library ")
 
 
 @cache
-def _scanner() -> Scanner:
-    return Scanner([*(rule.cue for rule in RULES), _LIBRARY_CUE])
+def _cue_set() -> re2.Set:
+    cues = re2.Set.SearchSet()
+    for cue in _CUES:
+        cues.Add(cue.encode())
+    cues.Compile()
+    return cues
 
 
 def parse(log: Log) -> Iterator[Fact]:
@@ -47,17 +52,19 @@ def _hits(log: Log) -> Iterator[tuple[int, int, str]]:
     """The rule, number and text of each line that holds a cue."""
     hits: Counter[int] = Counter()
     for number, page in log.pages():
-        data = page.encode()
-        counted = 0
-        for index, end in _scanner().matches(data):
-            if hits[index] >= _MOST_HITS:
-                continue
-            hits[index] += 1
-            start = data.rfind(b"\n", 0, end - 1) + 1
+        live = "|".join(cue for index, cue in enumerate(_CUES) if hits[index] < _MOST_HITS)
+        any_cue = re2.compile(f"(?m){live}".encode())
+        data = page.encode() + b"\n"
+        counted = stop = 0
+        while found := any_cue.search(data, stop):
+            start = data.rfind(b"\n", 0, found.start()) + 1
+            stop = data.index(b"\n", found.start()) + 1
             number += data.count(b"\n", counted, start)
-            counted = max(counted, start)
-            line = data[start : start + 4 * CLIP].partition(b"\n")[0]
-            yield index, number, line.decode(errors="ignore")
+            counted = start
+            line = data[start : min(stop - 1, start + 4 * CLIP)]
+            for index in sorted(_cue_set().Match(line) or ()):
+                hits[index] += 1
+                yield index, number, line.decode(errors="ignore")
 
 
 def _preinstalled(log: Log) -> Span:
@@ -80,8 +87,8 @@ def _facts(rule: Rule, log: Log, number: int, text: str) -> Iterator[Fact]:
     elif not rule.below:
         yield from _stated(pattern.match(text), number)
     else:
-        for at, later in log.lines(number + 1, number + rule.below):
-            found = pattern.match(later)
+        for at in range(number + 1, min(number + rule.below, log.line_count) + 1):
+            found = pattern.match(log.line(at))
             yield from _stated(found, at)
             if bool(found) != rule.rows:
                 return
@@ -109,7 +116,7 @@ FORMAT = Format(
     name="environment",
     kind="environment",
     reads="The commit, branch, node, OS, compiler, GPU, driver and versions that a log states",
-    # Its own scan is cheaper than its cues would be among every other format's triggers.
-    triggers=(r"\d",),
+    # Nearly every log holds some cue, so looking for them twice would only cost time.
+    triggers=(r"\w",),
     parse=parse,
 )

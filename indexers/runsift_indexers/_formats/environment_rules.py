@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 class Rule(NamedTuple):
     cue: str
-    """For the scanner, which is quick to start only if this is little more than a literal."""
+    """An RE2 pattern, little more than a literal, that picks a line for `pattern` to read."""
     pattern: str
     """Matched at the start of the cue's line."""
     below: int = 0
@@ -130,7 +130,7 @@ _TOOLS = (
     # Python 3.12.1    rustc 1.75.0 (82e1608df 2023-12-21)    ruby 3.1.2p20 (2022-04-12 …
     Rule(
         r"^(?:Python|rustc|cargo|ruby|PHP|uv|pip|conda|Gradle) \d",
-        rf"(?P<tool>\w++) {_VERSION}(?:$| \(| from )",
+        r"(?P<tool>\w++) (?P<version>\d++\.[\w.+-]++)(?:$| \(| from )",
     ),
     Rule(r"^go version go", r"go version go(?P<go>\S++)"),
     # openjdk version "17.0.9" 2023-10-17

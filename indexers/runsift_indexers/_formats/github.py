@@ -98,7 +98,7 @@ class _Reader:
                 yield from self._end_job(number - 1)
                 self._start_job(number)
             self._began = True
-            self._step = self._step or _Step("Set up job", number)
+            self._step = self._step or _Step(self._name(number, "Set up job"), number)
         elif text.startswith("Post job cleanup."):
             yield from self._close(number - 1)
             self._step = _Step(self._name(number, "Post job cleanup"), number, optional=True)

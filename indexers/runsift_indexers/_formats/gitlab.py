@@ -79,13 +79,19 @@ def parse(log: Log) -> Iterator[Event]:
             began |= bool(_BANNER.match(text))
             passed |= text.strip() in ("Job succeeded", "Build succeeded") and _is_last(log, number)
     outcome: Outcome | None = "failed" if failure else "passed" if passed else None
-    code = None
-    if failure:
-        code, problem = _reason(failure)
-        yield from [problem] if problem else []
+    code, problem = _reason(failure) if failure else (None, None)
+    if problem:
+        yield problem
     last = failure.number if failure else log.line_count
     sections = list(_sections(log, last))
-    yield from _steps(sections, prompts, script_end or last, outcome, code)
+    for step in _steps(sections, prompts, script_end or last, outcome, code):
+        # The runner gives its reason only at the very end, yet it is the failed step's own.
+        explained = problem and step.outcome == "failed"
+        yield (
+            step._replace(span=Span(step.span.start, max(last, step.span.end)))
+            if explained
+            else step
+        )
     if started := next(filter(None, (_MARK.match(text) for _, text in log.marks)), None):
         yield Fact("started", datetime.fromtimestamp(int(started["time"]), UTC).isoformat(), 1)
     if outcome or began:

@@ -129,7 +129,9 @@ class _Reader:
         self._script = script
         self._parts.append(script)
         if not (script.cleanup or self._unwinding):
-            self._suspect = script
+            # Parallel branches interleave, so the last script to start need not be at fault.
+            parallel = any(stage.name.startswith("Branch: ") for stage in script.stages)
+            self._suspect = None if parallel else script
 
     def _end_script(self, end: int) -> None:
         if self._script:
@@ -171,7 +173,9 @@ class _Reader:
         elif text == "Retrying":
             if self._tried_from > 1:
                 yield Retry(number, self._tried_from)
-                self._unwinding, self._stop = False, None
+                self._unwinding, self._stop, self._code = False, None, None
+                for block in self._blocks:
+                    block.outcome = None
         elif text == "Post stage":
             for block in self._blocks[-1:]:
                 block.in_post = True

@@ -71,9 +71,10 @@ def detect_style(block: str, first: bool = True) -> Style | None:
 
     if not lines:
         return None
-    if min(count(_COLUMNS), len(_HAS_COLUMNS.findall(sample))) >= _COLUMNS.share * len(lines):
+    enough = _COLUMNS.share * len(lines)
+    if len(_HAS_COLUMNS.findall(sample)) >= enough and count(_COLUMNS) >= enough:
         return _COLUMNS
-    for style in _SERVICES:
+    for style in _SERVICES if "Z" in sample or "_bk;" in sample else ():
         if count(style) >= style.share * len(lines):
             return style
     if any(cue in block for cue in _JENKINS_CUES):

@@ -123,3 +123,13 @@ def test_shell_report_counts_only_if_the_exit_code_is_its_own():
         return [each.tool for each in attempt.failures if not each.bare]
 
     assert (messages(127), messages(1)) == (["shell"], [])
+
+
+def test_travis_command_is_not_called_passed_just_because_logs_were_printed_after_it():
+    commands = "".join(
+        f"travis_time:start:{name}\r$ {name}\noutput\ntravis_time:end:{name}\r"
+        for name in ("check", "logs")
+    )
+    attempt = last_attempt(f"Worker information\n{commands}R CMD check failed\n")
+    assert attempt.verdict == "failed"
+    assert [step.outcome for step in attempt.steps] == [None, None]

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from heapq import merge
+from typing import TypeGuard
 
 from runsift_indexers._events import (
     Category,
@@ -56,12 +57,13 @@ _FACTS = {
 }
 _WANTED = "|".join(
     [
-        r'\$ |The command "|Done\. |Your build has been stopped|failed to deploy',
+        r'\$ |The command "|Done\. |Your build has been stopped|failed to deploy|R CMD check failed',
         r'Timeout \(\d+ minutes\) reached\. Terminating "',
         *map(re.escape, (*_BANNERS, *_STOPS, *_FACTS)),
     ]
 )
 _PHASE = re.compile(r"(?:(?:before|after)_[a-z]+|install|cache|dpl)(?![a-z])")
+_NAMED_PHASE = re.compile(r"[a-z_]++: ")
 _LONGEST_COMMAND = 200
 _DEEPEST = 32
 
@@ -142,7 +144,7 @@ class _Reader:
             self._code = int(done["code"])
             self._outcome = "failed" if self._code else "passed"
             yield from self._close(number - 1, None if self._code else "passed")
-        elif text.startswith("Your build has been stopped"):
+        elif text.startswith(("Your build has been stopped", "R CMD check failed")):
             self._outcome = "failed"
         elif text.startswith("failed to deploy") and self._began:
             self._outcome = "failed"
@@ -213,7 +215,22 @@ class _Reader:
 
 
 def parse(log: Log) -> Iterator[Event]:
-    return _Reader(log).read()
+    events = list(_Reader(log).read())
+    # A language's own script saves its exit code and prints logs before it fails the job. So
+    # going on proves a pass only for commands that come before some phase or stated outcome.
+    proven = max((each.span.end for each in events if _is_proof(each)), default=0)
+    for each in events:
+        yield (
+            each._replace(outcome=None)
+            if isinstance(each, Step) and each.span.end > proven
+            else each
+        )
+
+
+def _is_proof(event: Event) -> TypeGuard[Step | Job]:
+    if isinstance(event, Step):
+        return event.outcome == "failed" or bool(_NAMED_PHASE.match(event.name))
+    return isinstance(event, Job) and event.outcome == "passed"
 
 
 FORMAT = Format(

@@ -30,6 +30,7 @@ _MODULES = (
     "_formats.surefire",
     "_formats.maven",
     "_formats.gradle",
+    "_formats.ant",
     "_formats.rspec",
     "_formats.minitest",
     "_formats.phpunit",

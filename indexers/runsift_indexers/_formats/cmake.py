@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from runsift_indexers._events import Category, Event, Frame, Problem, Span, Trace, TraceReport
 from runsift_indexers._format import Format
@@ -51,7 +52,7 @@ def _error(log: Log, number: int, heading: re.Match[str], configuring: bool) -> 
         category = Category.DEPENDENCY if _MISSING.search(message) else Category.CONFIGURE
     block = Span(number, end)
     location = f"{own.file}:{own.line}" if own.line else own.file
-    kind = "build" if configuring or said else "step"
+    kind: Literal["build", "step"] = "build" if configuring or said else "step"
     yield Problem(kind, message, number, block, category=category, location=location)
     if frames[1:]:
         yield TraceReport(message, number, block, (Trace("Call Stack", number, tuple(frames)),))

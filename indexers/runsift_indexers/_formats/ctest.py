@@ -49,6 +49,7 @@ _STARTS = (
 _ONLY_LISTS = ("Total Tests:", "No test configuration", "All Labels:", "No Labels Exist")
 _NOT_RUN_REASONS = ("Unable to find ", "Failed test dependencies")
 _VERBOSE_PREAMBLE = ("Test command: ", "Working Directory: ", "Test timeout computed")
+_HINT = 'Use "--rerun-failed'
 _WRAPPED_OUTCOME = 8
 _QUOTED = 60
 _LONGEST_LAST_OUTPUT = 1000
@@ -269,7 +270,8 @@ def _invocation(run: _Run, results: list[Result]) -> Invocation:
 
 def _retries(log: Log, runs: list[_Run]) -> Iterator[Retry]:
     """`--rerun-failed` is asked for, and the next run holds just the tests that had failed."""
-    if not runs[1:] or all('Use "' in text for _, text in log.find(holds=("--rerun-failed",))):
+    mentions = log.find(holds=("--rerun-failed",))
+    if not runs[1:] or not any("--rerun-failed" in text.replace(_HINT, "") for _, text in mentions):
         return
     since = runs[0].start
     for earlier, later in pairwise(runs):
@@ -306,6 +308,7 @@ FORMAT = Format(
     openings=(
         r"Test project (?:/|\w:)",
         r"Start +\d+: ",
+        r"\d{1,5}: (?:Test command: |\[[ =A-Z-]{1,10}\]|[^\s:]{1,300}:\d+: Failure)",
         r"(?:\d+/\d+ +)?(?:Test|MemCheck) +#\d+: ",
         r"\d+% tests passed",
         r"Total Test time \(",

@@ -4,8 +4,8 @@ import re
 
 from runsift_indexers._text.log import Log
 
-# 12: [ RUN      ] Cart.AddsUp
-_NUMBER = re.compile(r"(?:#\d+ [\d.]+ )?(?P<test>\d{1,5}):(?: |$)")
+# 12: [ RUN      ] Cart.AddsUp      (after any other wrapper's prefix)
+_NUMBER = re.compile(r"(?<![\w.:-])(?P<test>\d{1,5}): ?$")
 
 
 class Lanes:
@@ -18,5 +18,8 @@ class Lanes:
 
     def of(self, number: int) -> str:
         """The number of the test that printed a line, or "" if none did."""
-        match = _NUMBER.match(self._prefixed.line(number)) if self.verbose else None
+        if not self.verbose:
+            return ""
+        whole, bare = self._prefixed.whole_line(number), self._log.whole_line(number)
+        match = _NUMBER.search(whole[: len(whole) - len(bare)])
         return match["test"] if match else ""

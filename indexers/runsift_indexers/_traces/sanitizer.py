@@ -5,7 +5,7 @@ A report's stacks (the access, the free, the allocation, each thread) stay apart
 
 import re
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from runsift_indexers._events import Category, Event, Frame, Span, Trace, TraceReport
@@ -56,10 +56,11 @@ class _Opening(NamedTuple):
 
 
 def parse(log: Log) -> Iterator[Event]:
-    end = _Opening(log.line_count + 1, "")
-    for opening, following in pairwise(chain(_openings(log), [end])):
-        if not (opening.message.endswith("DEADLYSIGNAL") and following is not end):
-            yield _report(log, opening, following.line - 1)
+    found = list(_openings(log))
+    # DEADLYSIGNAL only announces a report, which may be in a file that the log never shows.
+    openings = [each for each in found if not each.message.endswith("DEADLYSIGNAL")] or found[:1]
+    for opening, following in pairwise([*openings, _Opening(log.line_count + 1, "")]):
+        yield _report(log, opening, following.line - 1)
 
 
 def _openings(log: Log) -> Iterator[_Opening]:

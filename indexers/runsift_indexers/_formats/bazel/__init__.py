@@ -26,6 +26,8 @@ _LAST_WORD = re.compile(
 )
 # ERROR: /demo/shop/BUILD:3:10: ...
 _IN_BUILD_FILE = re.compile(r"ERROR: \S+[/\\](?:BUILD|WORKSPACE|[\w.-]+\.(?:bzl|bazel))[:.]")
+_CLOSING_ERRORS = ("ERROR: Couldn't start the build", "ERROR: No test targets")
+_CI_ERRORS = ("ERROR: Job failed", "ERROR: script returned exit code")
 _AFTERWORD = 4
 _LONGEST_SILENCE = 40
 
@@ -90,6 +92,9 @@ def _read(command: _Command, number: int, text: str) -> bool:
         command.outcome = "passed" if last_word["how"] == "completed success" else "failed"
         command.tests |= last_word["how"] == "completed,"
     elif text.startswith("ERROR: "):
+        summed_up = command.outcome or command.targets.totals
+        if text.startswith(_CI_ERRORS) or (summed_up and not text.startswith(_CLOSING_ERRORS)):
+            return False
         command.errors.append(Error(number, text.removeprefix("ERROR: ").strip()))
     elif _BUILDS.match(text):
         command.builds = True

@@ -103,7 +103,7 @@ def _as_report(start: int, raised: _Raised) -> TraceReport:
 
 def _margin(log: Log, number: int, column: int) -> int:
     """The width of what a logger or a wrapper puts before every line of a traceback."""
-    return column if column and log.line(number + 1)[column:].startswith('  File "') else 0
+    return column if column and log.line(number + 1)[column:].lstrip().startswith('File "') else 0
 
 
 def _traceback(log: Log, heading: int, margin: int) -> _Raised | None:
@@ -122,11 +122,15 @@ def _traceback(log: Log, heading: int, margin: int) -> _Raised | None:
             break
         elif not text or (indented and text[0] == " "):
             continue
-        elif frames and _is_raised(text.lstrip(), sure=indented or number > end + 1):
+        elif frames and _is_raised(
+            text.lstrip(), sure=stray < 2 and (indented or number > end + 1)
+        ):
             message, last = _message(log, number, text.lstrip(), margin)
+            if message.rstrip(":") == "AssertionError" and number > end + 1:
+                message = f"AssertionError ({log.line(end + 1)[margin:].strip()})"
             return _Raised(Trace(message, number, tuple(reversed(frames))), last)
-        elif (stray := stray + 1) > _MOST_STRAY_LINES:
-            break
+        else:
+            stray += 1  # standard output, flushed in the middle
     return _Raised(Trace(HEADING[:-1], heading, tuple(reversed(frames))), end) if frames else None
 
 
@@ -219,8 +223,10 @@ FORMAT = Format(
     ),
     parse=_parse,
     openings=(
-        r"(?<!Group )(?<!\| )Traceback \(most recent call last\):",
-        r'(?<!\| )(?<!\|  )(?<!\|   )File "[^"]{1,300}", line \d',
+        r"Traceback \(most recent call last\):",
+        r'(?:\| +)?File "[^"]{1,300}", line \d',
+        r"[+|] (?:Exception Group )?Traceback \(|\| [\w.]{0,80}(?:Error|Exception|Group): ",
+        r"(?:\+-)?\+-{16}",
         r"(?<![-:|] )(?<!except )[\w.]{0,80}(?:Error|Exception): ",
         r"(?:Current thread|Thread) 0x",
         r"Extension modules: ",

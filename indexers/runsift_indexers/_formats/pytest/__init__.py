@@ -53,10 +53,11 @@ def _events(log: Log, session: Session, progress: Progress, is_first: bool) -> I
         start = min(filter(None, (*lines, *(each.line for each in results))))
     if not (session.headed or summary or results or progress.marked):
         return
-    stop = _stop(log, Span(start, session.end))
-    interrupted = stop is not None and ("KeyboardInterrupt" in stop[1] or "Exit: " in stop[1])
-    if interrupted and stop:
-        yield Caveat(f"pytest was stopped early ({stop[1]}).", stop[0], partial=True)
+    stop = session.stopped
+    after_failures = summary and summary.totals.failed
+    interrupted = stop and (stop.text.startswith("Keyboard") or not after_failures)
+    if stop and interrupted:
+        yield Caveat(f"pytest was stopped early ({stop.text}).", stop.number, partial=True)
     if interrupted or not (summary or session.titles):
         yield from _running(log, session, progress)
     yield from results
@@ -76,17 +77,8 @@ def _events(log: Log, session: Session, progress: Progress, is_first: bool) -> I
         totals=totals if summary or totals != Totals() else None,
         lists_passes=whole and not unlisted,
         seconds=summary.seconds if summary else None,
-        complete=bool(summary) and not stop,
+        complete=not stop,
     )
-
-
-def _stop(log: Log, span: Span) -> tuple[int, str] | None:
-    """`!!!! stopping after 1 failures !!!!`, which comes shortly before the summary."""
-    for number, line in log.lines(max(span.start, span.end - 5), span.end):
-        text = line.strip()
-        if text.startswith("!") and text.endswith("!") and (said := text.strip("! ")):
-            return number, said
-    return None
 
 
 def _running(log: Log, session: Session, progress: Progress) -> Iterator[Event]:
@@ -117,7 +109,7 @@ FORMAT = Format(
         r"\.py::\S+ (?:PASSED|FAILED|ERROR|SKIPPED)",
         r"^\[gw\d+\] ",
         r"[.sFEx] +\[ *\d+%\]$",
-        r"^(?:ImportError while loading conftest|INTERNALERROR>|py\.?test: error:) ",
+        r"^(?:ImportError while loading conftest|INTERNALERROR>|ERROR: usage:) ",
     ),
     parse=_parse,
     openings=(
@@ -130,10 +122,11 @@ FORMAT = Format(
         r"(?:\+{3,} Timeout|~{3,} Stack of) ",
         r"E(?: +(?!E )\S+|(?= ))",
         r">(?=   )",
+        r'File "[^"]{1,300}", line \d',
         r"(?:[\w./\\-]{1,200}|<frozen [\w.]+>):\d+:(?= )",
         rf"(?:\[gw\d+\] (?:\[ *\d+%\] )?(?:{WORD})|{_LISTED}|SKIP(?:PED)? \[\d+\]) {_FILE}",
         rf"{_FILE}::[^\s\[]+(?:\[[^\]]{{0,200}}\])?(?: (?:{WORD})\b)?",
-        rf"{_FILE} [.sFExX]+(?= )",
+        rf"{_FILE} (?:[.sFExX]+(?= )|[.sFExX]*(?:\+{{3,}} Timeout |Fatal Python))",
         r"\[gw\d+\] ",
         r"[Ww]orker 'gw\d+' crashed(?<!- worker 'gw\d' crashed)",
         r"During handling of the above|The above exception was the",

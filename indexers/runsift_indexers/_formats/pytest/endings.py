@@ -13,7 +13,7 @@ PROBLEMS = (
     r"ImportError while loading conftest '",
     r"INTERNALERROR> ",
     r"ERROR: (?:file or directory not found|file not found|not found): ",
-    r"(?:pytest|py\.test)(?:\.exe)?: error: ",
+    r"(?:pytest|py\.test|__main__\.py)(?:\.exe)?: error: ",
     r"FAIL Required test coverage of ",
 )
 # ~~~~~~~~ Stack of MainThread (139793965165440) ~~~~~~~~

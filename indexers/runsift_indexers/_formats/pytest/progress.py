@@ -32,6 +32,11 @@ _OLDEST = re.compile(rf"(?P<file>[^\s:]+\.py):\d+: (?P<test>\S+) (?P<word>{WORD}
 _WORKER = re.compile(
     rf"\[gw\d+\](?: ?\[[ \d%/]+\])? (?P<word>{WORD}){_AFTER} (?P<name>{NODE})(?: <- \S+)?$"
 )
+# Nearly every line of a long log is of this one shape, which is read without further ado.
+_PLAIN_PASS = re.compile(
+    r"(?P<name>(?P<file>[^\s:]++)(?<=\.py)::\S++) PASSED"
+    r"(?: \[(?P<seconds>\d{1,9}\.\d+)s\])? *+\[[ \d]++%\]$"
+)
 _STARTED = re.compile(rf"(?P<name>{NODE})(?: |$)")
 _ALONE = re.compile(rf"(?P<word>{WORD}){_AFTER}$")
 # With -s, the word lands wherever the test's own output stopped.
@@ -43,6 +48,7 @@ _LETTERS = re.compile(
 )
 _WANTED = rf" *(?:{PATH}(?:::|:\d+: |(?<=\.py)\b)|\[gw\d|{WORD}|[.sFExXRu,]++(?: +\[|$|Fatal|\+))"
 _FILE = re.compile(r"[^:]*\.\w+::|[A-Z]:")
+_MOST_WORKERS = 256
 
 
 @dataclass(slots=True)
@@ -60,7 +66,6 @@ class Progress:
     torn_down: int = 0
     """Tests that pytest counts twice, since their teardown failed."""
     reruns: dict[str, int] = field(default_factory=dict)
-    latest: dict[str, int] = field(default_factory=dict)
 
     @property
     def lettered(self) -> Totals:
@@ -89,13 +94,14 @@ class Progress:
             output=Span(started, line) if started < line else None,
             earlier=(Status.FAILED,) * self.reruns.pop(name, 0),
         )
-        at = self.latest.get(name)
-        if word == "ERROR" and at is not None and self.results[at].status is Status.PASSED:
-            self.results[at] = result
-            self.torn_down += 1
-        else:
-            self.latest[name] = len(self.results)
-            self.results.append(result)
+        if word == "ERROR":
+            recent = range(len(self.results))[:-_MOST_WORKERS:-1]
+            at = next((at for at in recent if self.results[at].name == name), None)
+            if at is not None and self.results[at].status is Status.PASSED:
+                self.results[at] = result
+                self.torn_down += 1
+                return
+        self.results.append(result)
 
 
 def plain_name(node: str) -> str:
@@ -104,8 +110,12 @@ def plain_name(node: str) -> str:
 
 def read_progress(log: Log, span: Span, headed: bool) -> Progress:
     seen = Progress()
-    parallel = False
+    parallel, passed = False, Status.PASSED
     for number, line in log.find(starts=_WANTED, start=span.start, end=span.end):
+        if seen.marked and not (seen.running or seen.reruns) and (match := _PLAIN_PASS.match(line)):
+            name, file, took = match.groups()
+            seen.results.append(Result(name, passed, number, float(took) if took else None, file))
+            continue
         text = line.strip()
         if text.startswith("[gw"):
             parallel = seen.marked = True

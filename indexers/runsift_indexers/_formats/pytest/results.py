@@ -48,8 +48,10 @@ def join(log: Log, session: Session, results: list[Result]) -> list[TraceReport]
         elif title == "PASSES":
             _add_outputs(read_sections(log, session, span, Status.PASSED), results)
     said = session.summary.totals.failed if session.summary else None
-    if said and not sections:
-        sections += read_sections(log, session, session.progress, Status.FAILED)
+    # pytest-instafail and pytest-sugar explain each failure as it happens.
+    if said != 0 and not sections:
+        inline = read_sections(log, session, session.progress, Status.FAILED)
+        sections += inline if said else filter(_has_frames, inline)
     _explain(results, sections, said)
     deaths = _worker_deaths(log, session.progress)
     for at, result in enumerate(results):
@@ -84,20 +86,22 @@ def _add_listed(log: Log, span: Span, results: list[Result]) -> None:
         return path.replace("\\", "/").rpartition("/")[2], test, status
 
     known: dict[tuple[str, str, Status], deque[int]] = defaultdict(deque)
+    lists_passes = any(log.find(starts=" *PASSED ", start=span.start, end=span.end))
     for at, result in enumerate(results):
-        known[key(result.name, result.status)].append(at)
+        if lists_passes or result.status is not Status.PASSED:
+            known[key(result.name, result.status)].append(at)
     reasons: dict[str, set[str]] = defaultdict(set)
     listed: list[Result] = []
     for number, line in log.lines(*span):
         text = line.strip()
         if skips := _SKIPS.match(text):
             reasons[skips["file"]].add(skips["reason"])
-        elif (match := _LISTED.match(text)) and (result := _listed(match, number)):
-            if places := known.get(key(result.name, result.status)):
+        elif (match := _LISTED.match(text)) and (entry := _listed(match, number)):
+            if places := known.get(key(entry.name, entry.status)):
                 at = places.popleft()
-                results[at] = results[at]._replace(message=result.message or results[at].message)
+                results[at] = results[at]._replace(message=entry.message or results[at].message)
             else:
-                listed.append(result)
+                listed.append(entry)
     errors = {each.name for each in (*results, *listed) if each.status is Status.ERROR}
     results += (
         each for each in listed if each.status is not Status.PASSED or each.name not in errors
@@ -168,12 +172,19 @@ def _explain(results: list[Result], sections: list[Section], said: int | None) -
             for at, section in zip(left, spare, strict=True):
                 results[at] = _explained(results[at], section)
         elif said is None or len(failing) < said:
+            # Other programs, and tests' own output, draw headings too.
+            if said is None or len(failing) + len(unmatched) > said:
+                spare = list(filter(_has_frames, spare))
             names = {_heading(each.name): each.name for each in results} if spare else {}
             for section in spare:
                 if section.title or not left:
                     name = _full_name(section, names)
                     suite = name.partition("::")[0] if "::" in name or ".py" in name else ""
                     results.append(_explained(Result(name, status, 0, suite=suite), section))
+
+
+def _has_frames(section: Section) -> bool:
+    return bool(section.account and section.account.frames)
 
 
 def _full_name(section: Section, names: dict[str, str]) -> str:

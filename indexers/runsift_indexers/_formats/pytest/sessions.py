@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from runsift_indexers._events import Span, Totals
+from runsift_indexers._events import Line, Span, Totals
 from runsift_indexers._text.log import Log
 
 COUNTED = (
@@ -29,8 +29,13 @@ _SUMMARY = re.compile(
 _COUNT = re.compile(r"(?P<count>\d{1,9}) (?P<word>(?:subtests )?[a-z]+)")
 # Results (0.12s):        pytest-sugar's summary, with a count on each line below
 _SUGAR = re.compile(r"Results \((?P<seconds>\d{1,9}\.\d+)s(?: \([^)]*\))?\):$")
+# !!!!!! stopping after 1 failures !!!!!!
+_STOPPED = re.compile(
+    r"!+ (?P<why>(?:KeyboardInterrupt|Interrupted:|stopping after|session-timeout"
+    r"|[\w.]+\.(?:Exit|Interrupted):).*?) !+$"
+)
 _HEADERS = (" test session starts =", "Test session starts (platform")
-_LANDMARKS = rf" *(?:=+ |{COUNTED}|no tests |\d+/\d+ tests c|Results \(\d)"
+_LANDMARKS = rf" *(?:=+ |!+ |{COUNTED}|no tests |\d+/\d+ tests c|Results \(\d)"
 _QUOTING = ("FAILURES", "ERRORS", "PASSES")
 _DEEPEST = 8
 
@@ -48,6 +53,8 @@ class Session:
     headed: bool
     end: int = 0
     summary: Summary | None = None
+    stopped: Line | None = None
+    """Why it did not run all its tests."""
     titles: list[tuple[str, int]] = field(default_factory=list)
     inner: list["Session"] = field(default_factory=list)
     """Sessions that its tests ran and it quotes."""
@@ -85,6 +92,8 @@ def sessions(log: Log) -> Iterator[Session]:
             stack.append(Session(number, headed=True))
         elif part := _PART.match(text):
             session.titles.append((part["title"], number))
+        elif stopped := _STOPPED.match(text):
+            session.stopped = Line(number, stopped["why"])
         elif closing := _summary(log, number, text):
             session.summary, session.end = closing
             stack.pop()
@@ -119,7 +128,9 @@ def _summary(log: Log, number: int, text: str) -> tuple[Summary, int] | None:
             elif not (line.startswith(" ") and line.lstrip().startswith("- ")):
                 break
             end = later
-        return Summary(_totals(",".join(counts)), float(match["seconds"]), text), end
+        # Passes come first, so a log that stops here may have lost the failures.
+        if counts and not (end == log.line_count and log.ends_mid_line):
+            return Summary(_totals(",".join(counts)), float(match["seconds"]), text), end
     return None
 
 

@@ -125,4 +125,7 @@ def _other_style(log: Log, raised: _Raised, whole: Span) -> Account:
             return Account(
                 said.strip(), number, Span(max(number - 1, whole.start), whole.end), frames
             )
-    return Account(log.line(whole.start).strip(), whole.start, whole, frames)
+    said = log.line(whole.start).strip()
+    if said.endswith(":") and whole.end > whole.start:
+        said = f"{said} {log.line(whole.start + 1).strip()}"
+    return Account(said, whole.start, whole, frames)

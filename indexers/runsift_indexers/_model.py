@@ -129,6 +129,8 @@ class Attempt:
     caveats: list[str]
     loose_reports: list[TraceReport]
     """Traces that belong to no failure."""
+    vouched: bool = False
+    """A CI service or an exit code says that it passed, and not just a tool inside it."""
     causes: list[Cause] = field(default_factory=list)
     context: list[Line] = field(default_factory=list)
     """Other lines worth showing if there is room, the best first."""

@@ -9,6 +9,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import pairwise
 
 from runsift_indexers._events import Line, Span
 from runsift_indexers._text.chunks import Chunk, Chunks, Cleaned, Shelf, pack, unpack
@@ -171,6 +172,18 @@ class Log:
         """Each chunk's text with its first line's number, for scanners of whole chunks."""
         for index, piece in enumerate(self.pieces()):
             yield self._page(index).chunk.first_line, piece
+
+    def parts(self, span: Span) -> list[Span]:
+        """A span, cut where chunks meet, so that `text` can read it in any order."""
+        inside = self._starts[self._index(span.start) + 1 : self._index(span.end) + 1]
+        starts = [span.start, *dict.fromkeys(inside)] if span.start <= span.end else []
+        return [Span(a, b - 1) for a, b in pairwise([*starts, span.end + 1])]
+
+    def text(self, part: Span) -> str:
+        """The lines of one of `parts`, unclipped, each after a newline."""
+        page = self._page(self._index(part.start))
+        whole = part.end + 1 >= page.first + page.text.count("\n")
+        return page.text[page.offset(part.start) : None if whole else page.offset(part.end + 1)]
 
     @cached_property
     def ends_mid_line(self) -> bool:

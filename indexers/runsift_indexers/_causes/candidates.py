@@ -1,0 +1,93 @@
+"""Picks the few lines that are worth scoring, at a cost that is bounded however long the log."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from runsift_indexers._causes.cues import STEMS
+from runsift_indexers._events import Span
+from runsift_indexers._text.log import Log
+from runsift_indexers._text.scanner import Scanner
+
+_MOST_BYTES = 256 << 20
+_SHAPE_LENGTH = 120
+_DIGITS = b"0123456789"
+
+Sightings = dict[bytes, list[int]]
+"""The lines that hold a stem, by shape: their text without its digits."""
+
+
+class Candidate(NamedTuple):
+    number: int
+    repeats: int = 1
+    """How many lines have its shape."""
+    elsewhere: bool = False
+    """Its shape also occurs where nothing failed."""
+
+
+@cache
+def _scanner() -> Scanner:
+    return Scanner(STEMS, caseless=True)
+
+
+def sight(log: Log, spans: Sequence[Span], most: int) -> Sightings:
+    """Stops after the chunk that brings it to `most` lines."""
+    found: Sightings = {}
+    room = _MOST_BYTES
+    for part in _from_both_ends([part for span in spans for part in log.parts(span)]):
+        data = log.text(part).encode(errors="replace")
+        number, counted = part.start - 1, 0
+        for start, end in _scanner().lines(data):
+            number += data.count(b"\n", counted, start)
+            counted = start
+            shape = data[start : min(end, start + _SHAPE_LENGTH)].translate(None, _DIGITS)
+            found.setdefault(shape, []).append(number)
+            most -= 1
+        room -= len(data)
+        if most <= 0 or room <= 0:
+            break
+    return found
+
+
+def _from_both_ends(parts: list[Span]) -> Iterator[Span]:
+    """Failures gather at the end, but the first of a cascade is at the start."""
+    low, high = 0, len(parts) - 1
+    for turn in range(len(parts)):
+        if turn % 4 == 3:
+            yield parts[low]
+            low += 1
+        else:
+            yield parts[high]
+            high -= 1
+
+
+def choose(sightings: Sightings, others: Sightings, most: int) -> list[Candidate]:
+    """The first and last line of each shape. If they are too many, the loud and the late."""
+    found = [
+        (shape, Candidate(number, len(numbers), shape in others))
+        for shape, numbers in sightings.items()
+        for number in {min(numbers), max(numbers)}
+    ]
+    found.sort(key=lambda each: each[1].number)
+    if len(found) <= most:
+        return [candidate for _, candidate in found]
+    late = most // 3
+    loud = [candidate for shape, candidate in found[:-late] if _is_loud(shape)]
+    if len(loud) > 2 * late:
+        loud = loud[:late] + loud[-late:]
+    chosen = dict.fromkeys(loud)
+    for _, candidate in reversed(found):
+        if len(chosen) >= most:
+            break
+        chosen[candidate] = None
+    return sorted(chosen)
+
+
+_LOUD = (
+    *(b"rror:", b"rror[", b"ERROR", b"[error]", b"FAIL", b"ailed", b"ailure", b"atal", b"panic"),
+    *(b"xception:", b"not ok", b"[-]", b"\xe2\x9c\x97", b"\xe2\x9c\x98", b"\xe2\x9c\x96"),
+)
+
+
+def _is_loud(shape: bytes) -> bool:
+    return any(map(shape.__contains__, _LOUD)) or shape.lstrip().startswith(b") ")

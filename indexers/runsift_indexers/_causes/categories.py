@@ -1,0 +1,158 @@
+"""Names what sort of trouble a failure is, from its words where no format was sure."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from runsift_indexers._causes.pattern_set import PatternSet
+from runsift_indexers._events import Category, Status
+from runsift_indexers._model import Failure
+
+_CANNOT = r"(?:not|n't|unable to|failed to) "
+# Where several match, the first wins: a download that timed out is the network's fault.
+_WORDING = PatternSet(
+    {
+        Category.DISK_FULL: (
+            r"no space left|\bENOSPC\b|disk (?:is full|quota)|not enough (?:disk )?space",
+        ),
+        Category.OUT_OF_MEMORY: (
+            r"out ?of ?memory|cannot allocate memory|\bMemoryError|bad_alloc|oom.?kill|\bENOMEM\b",
+            r"memory (?:exhausted|allocation.* failed)|allowed memory size|GC overhead limit",
+            r"killed signal terminated|\d Killed\b|^Killed$",
+        ),
+        Category.GPU: (
+            r"(?:cuda|hip|cudnn|cublas|nccl|rocm)[ _]?(?:error|status|driver)|device-side assert",
+            r"no (?:cuda|hip|nvidia)\S* (?:gpus?|devices?|driver)|nvidia-smi has failed|gpu hang",
+            r"driver/library version|HSA_STATUS_ERROR|memory access fault by gpu|device.?lost",
+        ),
+        Category.LOST_RUNNER: (
+            r"runner has received a shutdown|lost communication|agent (?:was removed|went offline)",
+            r"ChannelClosedException|\bpreempted\b|node.fail|pod .*evicted",
+        ),
+        Category.CANCELLED: (
+            r"(?:job|build|operation|run) (?:was |has been )?cancell?ed|aborted by ",
+        ),
+        Category.NETWORK: (
+            r"connect(?:ion)? ?(?:refused|reset|timed out|time-?out|error|aborted|closed|failed)",
+            r"\bE(?:CONN[A-Z]+|AI_AGAIN|NOTFOUND|TIMEDOUT|HOSTUNREACH)\b|UnknownHost|SocketTimeout",
+            _CANNOT + r"(?:resolve host|connect|create connection|download|fetch)",
+            r"name resolution|name or service not known|network is unreachable|no route to host",
+            r"bad gateway|service unavailable|gateway time-?out|too many requests|rate limit",
+            r"(?:ssl|tls)\w* ?(?:error|handshake|connect)|certificate verif|read timed out",
+            r"dial tcp",
+            r"remote end hung up|max retries exceeded|address already in use|could not transfer",
+        ),
+        Category.PERMISSION: (
+            r"permission (?:to \S+ )?denied|access (?:is )?denied|\bE(?:ACCES|PERM)\b",
+            r"not permitted",
+            r"\bunauthori[sz]ed|\bforbidden\b|authentication (?:failed|required)|bad credentials",
+            r"(?:http|error:?|status) 40[13]\b|PermissionError|dubious ownership",
+        ),
+        Category.TIMEOUT: (
+            r"timed out|time-?out (?:of|after|exceeded|expired|reached|>)|Timeout(?:Error|Exc|Exp)",
+            r"deadline exceeded|time limit|exceeded (?:the )?time|\btimeout$",
+        ),
+        Category.CRASH: (
+            r"segmentation fault|segfault|core dumped|\bSIG(?:SEGV|ABRT|BUS|ILL|FPE)\b|sanitizer:",
+            r"bus error|illegal instruction|access violation|stack overflow|\bcrashed\b|^panic:",
+        ),
+        Category.LINK: (
+            r"undefined (?:reference|symbol)|unresolved external|multiple definition|\bLNK\d",
+            r"ld returned|linker command failed|cannot find -l|duplicate symbol",
+            r"linking with .* failed",
+        ),
+        Category.DEPENDENCY: (
+            r"no module named|ModuleNotFound|\bImportError|cannot find (?:module|package)",
+            r"\bERESOLVE",
+            _CANNOT + r"(?:resolve|find|locate) (?:\w+ )?(?:dependenc|package|gem|crate|artifact)",
+            r"no matching (?:distribution|version|package)|unmet dependenc|unresolved dependenc",
+            r"command not found|: not found$|loading shared libraries|cannot load such file",
+            r"no package called|(?:package|dependency|module).* not (?:available|found|installed)",
+            r"version solving failed|could not be resolved|can't locate \S+ in @INC|vulnerabilit",
+            r"NoClassDefFound|ClassNotFound|is not recognized as|satisfying the dependency",
+            r"lock ?file",
+        ),
+        Category.CONFIGURE: (r"cmake error|configure: error|no rule to make target",),
+        Category.LINT: (
+            r"lint\b|prettier|rubocop|flake8|checkstyle|gofmt|goimports|rustfmt|clang-format",
+            r"clippy",
+            r"shellcheck|spotless|would reformat|trailing whitespace|code style|\boffenses?\b",
+            r"(?-i::\d+: [EWFC]\d{3,4}\b|:\d+: [CWE]: )",
+        ),
+        Category.COMPILE: (
+            r"(?-i:\.\w+[:(]\d+[\d:,)]* (?:fatal )?[eE]rror\b|error\[E\d|error (?:TS|CS|C)\d)",
+            r"syntax ?error|parse error|compilation (?:failed|error)|cannot find symbol",
+            r"not compile",
+            r"\[error\] \S+\.(?:scala|java|kt):",
+        ),
+        Category.ASSERTION: (
+            r"assert|\bexpect(?:ed|ing|ation)?\b|ComparisonFailure|\bnot equal|\bbut (?:was|got)\b",
+            r"\bgot\b.*\bwant|\bmismatch|\bshould (?:be|equal|have)\b|failed test",
+        ),
+        Category.EXCEPTION: (r"(?-i:[a-z](?:Error|Exception)\b)|exception|panicked",),
+    }
+)
+# An assertion may quote any words at all, so how a message opens outranks them.
+_OPENING = PatternSet(
+    {Category.ASSERTION: (r"^\S*(?:assert|ComparisonFailure)|^(?:error: )?expect",)}
+)
+_ENVIRONMENT = frozenset(
+    {
+        *(Category.DISK_FULL, Category.OUT_OF_MEMORY, Category.GPU, Category.NETWORK),
+        *(Category.PERMISSION, Category.LOST_RUNNER),
+    }
+)
+_BROAD = {
+    Category.EXCEPTION: _ENVIRONMENT | {Category.DEPENDENCY, Category.TIMEOUT, Category.ASSERTION},
+    Category.DEPENDENCY: _ENVIRONMENT,
+    Category.CONFIGURE: _ENVIRONMENT,
+    Category.CRASH: frozenset({Category.OUT_OF_MEMORY, Category.GPU, Category.DISK_FULL}),
+    Category.COMPILE: frozenset({Category.OUT_OF_MEMORY, Category.DISK_FULL}),
+    Category.LINK: frozenset({Category.OUT_OF_MEMORY, Category.DISK_FULL}),
+}
+"""What a format's own category may be narrowed to."""
+_BY_STATUS = {Status.TIMEOUT.value: Category.TIMEOUT, Status.CRASHED.value: Category.CRASH}
+_BY_EXIT_CODE = {
+    124: Category.TIMEOUT,
+    126: Category.PERMISSION,
+    127: Category.DEPENDENCY,
+    134: Category.CRASH,
+    137: Category.OUT_OF_MEMORY,
+    139: Category.CRASH,
+}
+
+
+class Named(NamedTuple):
+    category: Category
+    guessed: bool
+
+
+def categorise(failure: Failure) -> Named:
+    """From the failure alone, so that it is cheap and the same in every run."""
+    worded = _worded(failure.message)
+    stated = failure.category or _BY_STATUS.get(failure.status)
+    if stated and stated is not Category.UNKNOWN:
+        narrower = worded is not None and worded in _BROAD.get(stated, ())
+        return Named(worded, True) if worded and narrower else Named(stated, False)
+    if failure.kind == "test" and failure.message:
+        if worded is Category.ASSERTION or worded is Category.EXCEPTION:
+            return Named(worded, not failure.reports and not _OPENING.matching(failure.message))
+        if worded in (None, Category.LINT) and failure.status == Status.FAILED:
+            return Named(Category.ASSERTION, True)
+    return Named(worded or Category.UNKNOWN, worded is not None)
+
+
+def categorise_by_surroundings(failure: Failure, lines: Iterable[str]) -> Named:
+    """For a failure whose own words say nothing: its evidence, its exit code, its command."""
+    step = failure.step if failure.kind != "test" else None
+    found = next(filter(None, map(_worded, lines)), None)
+    if step and found in (None, Category.EXCEPTION, Category.ASSERTION):
+        linted = _worded(step.command or step.name) is Category.LINT
+        found = _BY_EXIT_CODE.get(step.exit_code or 0) or (Category.LINT if linted else found)
+    return Named(found or Category.UNKNOWN, found is not None)
+
+
+@lru_cache(maxsize=4096)
+def _worded(text: str) -> Category | None:
+    found = _OPENING.matching(text) or _WORDING.matching(text)
+    return next((category for category in _WORDING.names if category in found), None)

@@ -1,0 +1,183 @@
+"""What a line's wording and shape suggest, in any tool's output.
+
+`STEMS` picks the lines worth a look. `cues_of` then reads each; weights.tsv says what its cues
+mean and what they are worth.
+"""
+
+from runsift_indexers._causes.pattern_set import PatternSet
+
+STEMS = (
+    *("error", "err!", "fail", "fatal", "exception", "panic", "assert", "expected", "abort"),
+    *("cannot", "can't", "could not", "couldn't", "unable to", "not found", "no such", "missing"),
+    *("undefined", "unresolved", "unknown ", "unrecogni", "invalid", "illegal", "unsupported"),
+    *("denied", "refused", "forbidden", "unauthori", "rejected", "timed out", "timeout"),
+    *("killed", "segmentation", "core dumped", "crash", "out of memory", "no space", "exceed"),
+    *("does not", "doesn't", "did not", "is not ", "are not ", "not ok", "not be ", "not av"),
+    *("mismatch", "differ", "conflict", "violat", "incompatible", "problem", "offense", "vulnerab"),
+    *("warning", "must ", "please ", "traceback", "no rule to", "exited with", "exit status"),
+    *("exit code", "critical", "broken", "incorrect", "wrong", "would reformat", "@@ -", "^diff -"),
+    *("✗", "✘", "✖", "✕", "×", "❌", "●", "⨯", "🚨", r"\[-\]", "^E: ", "^E   ", "^! "),
+    *(r"^ *\d+\) ", r"\.[a-z]+: ?\d+:", r"^[^ ]+\.[a-z]+:\d+ ", r"\.[a-z]+\(\d+,\d+\)"),
+)
+
+_TAG = r"^(?:##\[\w+\]|#\d+ [\d.]+ |\[[\w :.-]+\] ?)?\s*"
+
+_CUES = PatternSet(
+    {
+        # error: x    error[E0308]: x    a.c:3:1: fatal error: x    Error in f(x) : y    E: x
+        "error_label": (
+            r"(?:^|[\s\]:=])(?:fatal|error|panic)(?:\[\w+\]| [a-z]+\d+)? ?:",
+            _TAG + r"(?-i:Error (?:in|at|on|while) |E: |e: |! [A-Z]|\*\* \(|FATAL\b|error )",
+        ),
+        # [ERROR] x    npm ERR! x    12:00:01 ERROR x
+        "error_level": (
+            r"(?:^|[^#])\[ *(?:error|fatal|severe|!) *\]",
+            r"(?-i:\b(?:ERROR|SEVERE)\b|ERR!)",
+        ),
+        "annotation": (r"^##\[error\]", r"^::error"),
+        "error_word": (r"(?:^|[\s(\[:])errors?(?:$|[\s:,!)\]]|\.$|\. )",),
+        # KeyError: 'x'    java.io.IOException: x
+        "exception": (
+            r"(?-i:[a-z](?:Error|Exception|Failure|Fault)(?: \[\w+\])?(?::|$))",
+            r"(?:uncaught|unhandled|unexpected|caught) (?:\w+ )?(?:exception|error)",
+            r"exception in thread|\(\w+Error\)$",
+        ),
+        # FAIL: x    x ... FAILED    not ok 3 - x    ✗ x    [-] x
+        "fail_mark": (
+            r"(?-i:\bFAIL(?:ED|URE)?\b)",
+            r"(?-i:(?:\.\.|\S  +|<<< )ERROR\b|^ERROR: test)|\.\. ?failed",
+            _TAG
+            + r"(?:not ok\b|✗|✘|✖|✕|×|❌|●|⨯|\[-\] |\[fail|fail(?:ure|ed)?[:/!]|# +failed test)",
+        ),
+        "fail_word": (r"(?:^|[\s(\[:])fail(?:s|ed|ure|ures|ing)?(?:$|[\s:,!)\]]|\.$|\. )",),
+        # 1) Parser reads dates    2. Failure: x
+        "numbered": (r"^\s*\d+\) ", r"^\W*\d+\. (?:failure|error)"),
+        "comparison": (
+            r"\b(?:un)?expect(?:ed|ing)\b",
+            r"\bassert(?:ion|ing)?\b|assertion(?:error|failed)|^\s*(?:actual|got|received) *:",
+            r"\bbut (?:was|got|found)\b|\bnot equal|\bmismatch|does(?: not|n't) match|\bdiffers?\b",
+        ),
+        "inability": (
+            r"\b(?:cannot|can't|can not|could not|couldn't|unable to|failed to)\b",
+            r"\b(?:does not|doesn't|did not|is not|are not|was not)\b",
+        ),
+        "absence": (
+            r"not found|no such|\bmissing\b|not (?:be found|exist|installed|available|defined)",
+            r"\bun(?:defined|resolved|declared|met)\b|no rule to make|\bno \S+ (?:\S+ )?found\b",
+            r"\bno (?:module|package|matching)\b",
+        ),
+        "wrongness": (
+            r"\b(?:invalid|illegal|unsupported|unrecogni[sz]ed|incompatible|incorrect|malformed)\b",
+            r"\b(?:conflicts?|violations?|wrong|broken|corrupt(?:ed)?|too (?:many|long|large))\b",
+            r"syntax error|parse error|unknown (?:option|command|argument|flag|type)",
+        ),
+        "refusal": (
+            r"\b(?:denied|refused|forbidden|unauthori[sz]ed|rejected|unreachable)\b",
+            r"timed out|timeout (?:of|after|exceeded)|\bexceeded\b|connection reset|not permitted",
+            r"\b(?:http|status|error)\S* (?:code:? )?(?:40[0-9]|429|50[0-4])\b",
+        ),
+        "death": (
+            r"segmentation fault|core dumped|\bpanicked\b|out of memory|no space left|\bcrashed\b",
+            r"(?-i:\bSIG(?:SEGV|ABRT|BUS|ILL|KILL)\b|\bKilled\b)|sanitizer:|stack overflow",
+        ),
+        # src/a.c:12:3: x    a.ts(3,5): x    README.md: 750: x
+        "diagnostic": (
+            _TAG + r"(?:[a-z]:)?[^\s:]+\.\w+(?:: ?\d+(?::\d+)?(?::+ ?| )|\(\d+,\d+\): )[^\s\d]",
+            r"^\s+\d+:\d+ +error ",
+        ),
+        "diff": (r"^\s*(?:diff -|@@ -\d)", r"would reformat"),
+        "advice": (r"\bplease\b|\bmust\b|\bshould be\b|\bneeds? to\b",),
+        # 3 failed, 10 passed    Failures: 2    Found 4 errors
+        "tally": (
+            r"\b[1-9]\d* (?:\w+ )?(?:fail(?:ed|ing|ures?)|errors?|problems?|offenses?|vulnerab)",
+            r"\b(?:failures?|errors?|failed) ?[:=] ? *[1-9]\d*(?:$|[,;.) ])",
+        ),
+        "clean_tally": (
+            r"\b(?:0|no|without) (?:\w+ )?(?:fail(?:ed|ing|ures?)|errors?|problems?|offenses?)\b",
+            r"\b0 (?:rejected|missing|invalid|violations|vulnerabilities|conflicts)",
+            r"\b(?:fail|failures?|errors?|failed) ?[:=] *0\b",
+        ),
+        "warning": (r"\bwarn(?:ings?)?\b|deprecat", r"^W: "),
+        "chatter": (r"(?-i:\b(?:INFO|DEBUG|TRACE|NOTICE)\b)|\[(?:info|debug)\]|\bnote:|^info ",),
+        # 2024-03-05 12:00:01,123 ERROR x    E0305 12:00:01.123 x
+        "logged": (r"^.{0,30}\b\d\d:\d\d:\d\d[.,]\d+\b",),
+        "forgiven": (
+            r"\bignor(?:ed|ing)\b|\bskip(?:ped|ping)\b(?:$|[^:])|\bretrying\b|\boptional\b",
+            r"falling back|\bcontinuing\b|non-fatal|expected fail|\bxfail|(?-i:\bTODO\b)",
+            r"as expected",
+        ),
+        "success": (
+            _TAG
+            + r"(?:✓|✔|√|ok\b|pass(?:ed)?\b|\[\+\]|\[ *(?:ok|run|passed) *\]|=== run|--- pass)",
+            r"(?-i:\b(?:PASS(?:ED)?|SUCCESS)\b)|[. ] ?ok$|\bsuccessfully\b|' passed \(",
+        ),
+        "progress": (
+            _TAG
+            + r"(?:\(?\d+/\d+\)? |\[ *\d+%\] )?(?-i:(?:Down|Up)load(?:ing|ed)|Compiling|Building"
+            r"|Installing|Fetching|Unpacking|Collecting|Setting up|Resolving|Preparing|Selecting"
+            r"|Checking|checking|Get:\d|Linking|Using|Running|Copying|copying|creating|Compiled"
+            r"|Requirement already|Processing|Generating|Entering|-- (?:Looking|Performing))\b",
+        ),
+        # $ make    + set -o errexit    cc -Werror -c a.c
+        "command": (
+            r"^(?:\$|\++|>|\[command\]) ?[a-z./\[]|^##\[(?:end)?group\]",
+            r" -\S+ -\S+ -\S+ -",
+            r"\becho [\"']",
+        ),
+        # at f (a.js:1:2)    File "a.py", line 3    #3 0x55 in f    from a.rb:3:in `f'
+        "frame": (
+            _TAG + r"(?:at \S+ ?\(|at \S+:\d|at (?:async|new) |File \".*\", line \d|#\d+ +0x)",
+            r":\d+:in [`']|^\s*\d+: +(?:0x|\S+::)|^\s*\.\.\. \d+ more|^\s+\S+\.go:\d+ \+0x",
+        ),
+        "library": (
+            r"node_modules|site-packages|dist-packages|/lib/python\d|/gems/|/vendor/|/rustc/",
+            r"[( ](?:node:|internal/)|\bat (?:\S+/)?(?:java|javax|jdk|sun|scala|kotlin|groovy)\.",
+            r"\bat (?:org\.(?:junit|testng|gradle|apache\.maven|codehaus|scalatest)|junit|sbt)\.",
+        ),
+        # A wrapper passing on what failed inside it.
+        "relay": (
+            r"\*\*\* .*Error \d|recipe for target|waiting for unfinished|not remade because",
+            r"exit(?:ed)? (?:with )?(?:\S+ )?(?:code|status|value)|exited with \d",
+            r"non-zero (?:exit|code)",
+            r"^The command \"|ELIFECYCLE|command failed|build stopped|failed with (?:code|exit)",
+            r"^\W*(?:\w+\W+){0,3}(?:build|compilation|tests?|job|task|script) fail(?:ed|ure)\W*$",
+            r"build failed (?:in|with)|\.\.\. FAILURE \[|^\s*FAIL\s+\S+\s+\(?[\d.]+ ?s\)?$",
+            r"aborting due to|could not compile|(?:rake|execution) (?:aborted|halted)",
+            r"errored after",
+            r"there (?:are|were) (?:test failures|failing tests)|errors? generated",
+            r"failed to execute goal",
+        ),
+        # What tools print after any failure.
+        "boilerplate": (
+            r"ERR! *(?:$|errno|code |Exit|Failed at|This is|A complete|Linux|Darwin|argv|node|npm"
+            r"|Make sure|If you|not with|Tell the|You can|There is|Please|Or if|System|cwd|   )",
+            r"npm error (?:$|code|path|A complete|workspace|location|command)|^\[\w+\] *$",
+            r"re-?run (?:\w+ )?(?:with|using)|run with |for more (?:information|details)|\[Help \d",
+            r"see (?:above|the full|full)|after correcting|mvn <|please refer to|RUST_BACKTRACE",
+            r"^Done\. Your build|^Your build has been|for documentation|to learn more|total time:",
+        ),
+        # error.c    Errors.Spec    --fail-fast    test_failure
+        "in_name": (r"[\w/-](?:error|fail|exception)s?[\w/-]|[/_-](?:error|fail)|errors?\.[a-z]",),
+    }
+)
+
+CUES = tuple(_CUES.names)
+cues_of = _CUES.matching
+
+ALARMS = frozenset({"error_label", "exception", "fail_mark", "death", "annotation", "error_level"})
+"""Cues that say outright that something failed."""
+COMPLAINTS = ALARMS | {
+    *("fail_word", "error_word", "comparison", "inability", "absence", "wrongness", "refusal"),
+    *("diagnostic", "numbered", "diff", "tally"),
+}
+ROUTINE = frozenset({"success", "progress"})
+ECHOES = frozenset({"relay", "boilerplate"})
+_HARMLESS = ROUTINE | ECHOES | {"warning", "forgiven", "clean_tally", "command", "frame"}
+
+
+def is_alarm(cues: frozenset[str]) -> bool:
+    return not cues.isdisjoint(ALARMS) and cues.isdisjoint(_HARMLESS)
+
+
+def is_complaint(cues: frozenset[str]) -> bool:
+    return not cues.isdisjoint(COMPLAINTS) and cues.isdisjoint(_HARMLESS)

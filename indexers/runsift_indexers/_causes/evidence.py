@@ -1,0 +1,147 @@
+"""Orders the lines that parsers gave for a cause's failures, the most telling first.
+
+The line that states the message leads. Its neighbours follow by distance, with the frames of
+runtimes and libraries left for last. Other failures of the cause add only what differs.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from runsift_indexers._causes.blocks import LONGEST_LINE
+from runsift_indexers._causes.cues import ROUTINE, cues_of, is_complaint
+from runsift_indexers._causes.scene import Scene
+from runsift_indexers._events import Line, Span, TraceReport
+from runsift_indexers._model import Failure
+
+_KEY_LENGTH = 40
+_SHORT = 12
+_TOLD_IN_FULL = 6
+_MOST_TOLD = 60
+_FIRST_FRAMES = 3
+_LATE = 60.0
+_LINES_PER_KB = 20
+
+Costed = tuple[float, Line]
+
+
+def evidence_for(scene: Scene, failures: Sequence[Failure], room: int) -> list[Line]:
+    """About `room` characters."""
+    most = max(room * _LINES_PER_KB // 1000, 40)
+    costed = list(_account(scene, failures[0], most))
+    for place, failure in enumerate(failures[1 : min(_MOST_TOLD, room // 150)], 1):
+        if place < _TOLD_IN_FULL and room > 2000:
+            told = _account(scene, failure, most // 3)
+            costed += ((8 + place + 4 * cost, line) for cost, line in told)
+        else:
+            costed += ((8 + place, line) for line in own_line(scene, failure))
+    costed.sort(key=lambda each: each[0])
+    taken: dict[Line, None] = {}
+    said: dict[str, int] = {}
+    for _, (number, text) in costed:
+        words = text.strip()
+        last = said.get(words)
+        if last is None or len(words) < _SHORT or abs(last - number) <= 2:
+            said[words] = number
+            taken[Line(number, text[:LONGEST_LINE].rstrip())] = None
+            room -= min(len(words), LONGEST_LINE // 3)
+            if room <= 0:
+                break
+    return list(taken)
+
+
+def own_line(scene: Scene, failure: Failure) -> list[Line]:
+    """The cheapest evidence, for causes too far down to be told."""
+    number, text = failure.quoted[0] if failure.quoted else (failure.line, "")
+    text = text or scene.log.line(number)
+    return [Line(number, text[: LONGEST_LINE // 2])] if text.strip() else []
+
+
+def _account(scene: Scene, failure: Failure, most: int, depth: int = 0) -> Iterator[Costed]:
+    block = failure.block
+    lines = list(failure.quoted[:most]) or (_read(scene, block, most) if block else [])
+    lines = [line for line in lines if line.text.strip()]
+    key = _key(lines, failure.message)
+    apart = [
+        report
+        for report in failure.reports[:3]
+        if not failure.quoted and not (block and block.holds(report.line))
+    ]
+    # Where the message came from a report or an inner failure, that is told first.
+    borrowed = key is None and bool(apart or failure.inner)
+    yield from _outwards(lines, key or 0, failure.reports, 3.0 * borrowed)
+    for place, report in enumerate(apart):
+        told = _read(scene, report.span, most)
+        at = next((i for i, line in enumerate(told) if line.number == report.line), 0)
+        first = report.message[:_KEY_LENGTH] in failure.message and key is None
+        yield from _outwards(told, at, [report], 0.0 if first else 12.0 + 10 * place)
+    for place, inner in enumerate(failure.inner[:_TOLD_IN_FULL] if depth < 2 else ()):
+        start = (0.5 if borrowed else 6) + 6 * place
+        yield from ((start + c, line) for c, line in _account(scene, inner, most // 2, depth + 1))
+    if not lines:
+        yield from ((1.5 * borrowed, line) for line in own_line(scene, failure))
+    if failure.output and failure.output != block and not failure.quoted:
+        explained = len(lines) > 1 or bool(apart or failure.inner)
+        yield from _printed(scene, failure.output, most // 3, 25.0 if explained else 1.0)
+
+
+def _read(scene: Scene, span: Span, most: int) -> list[Line]:
+    """Both ends of a long span: some tools put the message first, and some last."""
+    start, end = span
+    parts = (
+        [span] if end - start < most else [(start, start + most * 2 // 3), (end - most // 3, end)]
+    )
+    return [Line(*line) for part in parts for line in scene.log.lines(*part) if line[1].strip()]
+
+
+def _key(lines: list[Line], message: str) -> int | None:
+    """Which line states the message. A parser may have put a name before it, or joined two."""
+    if not message:
+        return None
+    squeezed = [" ".join(line.text[:LONGEST_LINE].split()) for line in lines]
+    for part in (message[:_KEY_LENGTH], message[-_KEY_LENGTH:], message.partition(": ")[2][:30]):
+        for index, text in enumerate(squeezed if len(part) > 3 else ()):
+            if part in text:
+                return index
+    return next(
+        (i for i, text in enumerate(squeezed) if len(text) > _SHORT and text in message), None
+    )
+
+
+def _outwards(
+    lines: list[Line], key: int, reports: Sequence[TraceReport], start: float
+) -> Iterator[Costed]:
+    if not lines:
+        return
+    frames = {
+        frame.log_line: frame.runtime
+        for report in reports[:3]
+        for trace in report.traces[:4]
+        for frame in trace.frames[:300]
+    }
+    yield start, lines[key]
+    for side, toll in ((lines[key + 1 :], 1.0), (lines[:key][::-1], 1.4)):
+        cost, own, late = start, 0, _LATE
+        for line in side:
+            runtime = frames.get(line.number)
+            if runtime is None and line.text.lstrip().startswith("at "):
+                runtime = "library" in cues_of(line.text)
+            if runtime:
+                late += 1
+                yield start + late, line
+                continue
+            own += runtime is not None
+            cost += toll * (2 if runtime is not None and own > _FIRST_FRAMES else 1)
+            # The block's heading says whose it is.
+            yield min(cost, start + 4.5) if line is lines[0] else cost, line
+
+
+def _printed(scene: Scene, output: Span, most: int, start: float) -> Iterator[Costed]:
+    """What a test printed: its complaints, then its last words."""
+    complaints = 0
+    lines = _read(scene, Span(max(output.start, output.end - most), output.end), most + 1)
+    for place, line in enumerate(lines):
+        cues = scene.read(line.number)[1]
+        if is_complaint(cues):
+            complaints += 1
+            yield start + complaints, line
+        elif cues.isdisjoint(ROUTINE):
+            yield 2 * start + 2 * (len(lines) - place), line

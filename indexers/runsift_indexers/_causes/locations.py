@@ -1,0 +1,50 @@
+"""Finds the source file to open, and spells it relative to the repository."""
+
+import re
+from collections.abc import Iterable
+
+from runsift_indexers._causes.cues import cues_of
+
+_LONGEST = 400
+_PATH = r"(?<![\w./\\@+~:-])(?P<path>(?:[A-Za-z]:)?[\w./\\@+~-]++)"
+_PLACES = (
+    # src/a.c:12:3    a.ts(3,5)    A.java:[12,3]    README.md: 750:    File "a.py", line 3
+    re.compile(
+        _PATH + r"(?::\[?|\(|: (?=\d++:)|\"?,? (?:on )?line )(?P<line>\d{1,7}+)(?![\w-]|\.\d)"
+    ),
+    # on line 7 of main.sass
+    re.compile(r"\bline (?P<line>\d{1,7}+) (?:of|in) " + _PATH),
+)
+_SOURCE = re.compile(r"\.(?!(?:com|org|net|io|dev|local|example|o|so)$)[A-Za-z][A-Za-z0-9+]{0,7}$")
+# Where CI services check a repository out.
+_CHECKOUT = re.compile(
+    r"(?:[A-Za-z]:)?(?:"
+    r"/(?:home|Users)/travis/(?:build|gopath/src/[^/]++)/[^/]++/[^/]++"
+    r"|(?:/[^/]++){0,4}?/(?:_?work|__w|a)/(?P<name>[^/]++)/(?P=name)"
+    r"|/github/workspace|/home/circleci/(?:project|repo)|/builds/[^/]++/[^/]++"
+    r"|(?:/[^/]++){0,3}?/(?:vsts/work|_work|a)/\d++/s"
+    r"|(?:/[^/]++){0,3}?/[\w.-]{0,20}?jenkins[^/]*+/(?:agent/)?workspace/[^/]++"
+    r"|/var/lib/buildkite-agent/builds/[^/]++/[^/]++/[^/]++"
+    r")/"
+)
+
+
+def location_in(lines: Iterable[str]) -> str:
+    """The first `path:line` that is not a library's."""
+    for text in lines:
+        for pattern in _PLACES:
+            for place in pattern.finditer(text, 0, _LONGEST):
+                path = place["path"]
+                if _SOURCE.search(path[-10:]) and "library" not in cues_of(path):
+                    return f"{path}:{place['line']}"
+    return ""
+
+
+def relative(location: str, workspace: str) -> str:
+    path = location.removeprefix("file://").replace("\\", "/")
+    root = workspace.replace("\\", "/").rstrip("/") + "/"
+    if len(root) > 1 and path.startswith(root):
+        return path[len(root) :]
+    if checkout := _CHECKOUT.match(path, 0, _LONGEST):
+        return path[checkout.end() :]
+    return location.removeprefix("./")

@@ -1,0 +1,154 @@
+"""Scores lines by how likely each is to state why the run failed: a sum of weighted features."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import cache
+from math import log as ln
+from pathlib import Path
+from typing import NamedTuple
+
+from runsift_indexers._assembly.nesting import Holders
+from runsift_indexers._causes.candidates import Candidate, choose, sight
+from runsift_indexers._causes.cues import COMPLAINTS, ECHOES, ROUTINE, is_alarm, is_complaint
+from runsift_indexers._causes.scene import Scene
+from runsift_indexers._events import Span
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.tsv")
+_MOST_SIGHTED, _MOST_SIGHTED_OUTSIDE = 3000, 300
+_MOST, _MOST_OUTSIDE = 150, 12
+_LAST_LINES = 6
+_NEAR = 3
+_OPENING = 4
+_UNDERLINES = ("^", "~~", "-->", "|")
+
+Features = dict[str, float]
+
+
+class Scored(NamedTuple):
+    score: float
+    number: int
+
+
+@cache
+def weights() -> dict[str, float]:
+    rows = (row.split("\t") for row in WEIGHTS_FILE.read_text(encoding="utf-8").splitlines()[1:])
+    return {name: float(weight) for name, weight, *_ in rows}
+
+
+def score_lines(scene: Scene) -> list[Scored]:
+    """The best first."""
+    weight = weights()
+    scored = [
+        Scored(sum([weight[name] * value for name, value in features.items()]), number)
+        for number, features in describe_lines(scene)
+    ]
+    return sorted(scored, key=lambda each: (-each.score, each.number))
+
+
+def describe_lines(scene: Scene) -> Iterator[tuple[int, Features]]:
+    candidates = _candidates(scene)
+    marks = _Landmarks(scene, [each.number for each in candidates])
+    families: dict[tuple[str, frozenset[str]], int] = {}
+    for candidate in candidates:
+        text, cues = scene.read(candidate.number)
+        features = dict.fromkeys(cues, 1.0)
+        family = text[:_OPENING], cues
+        if candidate.number - families.setdefault(family, candidate.number):
+            features["not_first_of_kind"] = 1
+        _add_shape(features, scene, candidate, text)
+        marks.add_place(features, candidate.number)
+        yield candidate.number, features
+
+
+def _candidates(scene: Scene) -> list[Candidate]:
+    inside = sight(scene.log, scene.spans, _MOST_SIGHTED)
+    outside = sight(scene.log, scene.outside(), _MOST_SIGHTED_OUTSIDE)
+    found = {each.number: each for each in choose(inside, outside, _MOST)}
+    found |= {each.number: each for each in choose(outside, {}, _MOST_OUTSIDE)}
+    # A script's last words may hold no stem at all.
+    for span in scene.spans:
+        for number in _last_words(scene, span):
+            found.setdefault(number, Candidate(number))
+    return sorted(found.values())
+
+
+def _last_words(scene: Scene, span: Span) -> Iterator[int]:
+    wanted = _LAST_LINES
+    for number in range(span.end, max(span.start - 1, span.end - 10 * _LAST_LINES), -1):
+        text, cues = scene.read(number)
+        if text and cues.isdisjoint(ECHOES):
+            yield number
+            if not (wanted := wanted - 1):
+                return
+
+
+def _add_shape(features: Features, scene: Scene, candidate: Candidate, text: str) -> None:
+    if COMPLAINTS.isdisjoint(features):
+        features["no_complaint"] = 1
+    if candidate.repeats > 1:
+        features["repeats"] = ln(candidate.repeats)
+    if candidate.elsewhere:
+        features["also_elsewhere"] = 1
+    words = text.lstrip()
+    if len(words) < 16:
+        features["short"] = 1
+    elif len(words) > 300:
+        features["long"] = 1
+    following, cues = scene.read(candidate.number + 1)
+    if not cues.isdisjoint(ROUTINE):
+        features["precedes_routine"] = 1
+    elif "frame" in cues and "frame" not in features:
+        features["heads_trace"] = 1
+    rest = following.lstrip()
+    if rest and len(following) - len(rest) > len(text) - len(words):
+        features["heads_indent"] = 1
+    if rest.startswith(_UNDERLINES) or scene.log.line(candidate.number + 2).endswith(("^", "~")):
+        features["underlined"] = 1
+
+
+class _Landmarks:
+    """The lines that a candidate's place is measured from."""
+
+    def __init__(self, scene: Scene, numbers: list[int]) -> None:
+        self._scene = scene
+        self._alarms = [n for n in numbers if is_alarm(scene.read(n)[1])]
+        self._complaints = [n for n in numbers if is_complaint(scene.read(n)[1])]
+        self._relays = [n for n in numbers if "relay" in scene.read(n)[1]]
+        self._ends = {span: next(_last_words(scene, span), span.end) for span in scene.spans}
+        green = [
+            tally.invocation.span
+            for tally in scene.attempt.tallies
+            if tally.invocation.finished and not tally.invocation.failed and not tally.totals.failed
+        ]
+        self._green = Holders(green, lambda span: span) if green else None
+
+    def add_place(self, features: Features, number: int) -> None:
+        span = self._scene.span_at(number)
+        if span is None:
+            features["outside_failed_step"] = 1
+            span = self._scene.spans[0]
+        elif span is not self._scene.spans[0]:
+            features["later_failed_step"] = 1
+        features["distance_to_end"] = ln(1 + abs(self._ends[span] - number))
+        alarms, complaints, relays = self._alarms, self._complaints, self._relays
+        earlier = bisect_left(alarms, number) - bisect_left(alarms, span.start)
+        later = bisect_right(alarms, span.end) - bisect_right(alarms, number)
+        features["alarms_before"] = ln(1 + max(earlier, 0))
+        features["alarms_after"] = ln(1 + max(later, 0))
+        if "warning" in features and not earlier and not later:
+            features["warning_alone"] = 1
+        at = bisect_left(complaints, number)
+        before = at - bisect_left(complaints, number - _NEAR)
+        after = bisect_right(complaints, number + _NEAR) - bisect_right(complaints, number)
+        if before:
+            features["follows_complaint"] = 1
+        if after:
+            features["precedes_complaint"] = 1
+        first = bisect_left(relays, span.start)
+        following = bisect_right(relays, number)
+        if first < following and relays[first] < number:
+            features["after_relay"] = 1
+        elif following < len(relays) and relays[following] - number <= 4 * _NEAR:
+            features["just_before_relay"] = 1
+        if self._green and next(self._green.holding(number), None):
+            features["among_passing_tests"] = 1

@@ -1,0 +1,77 @@
+"""What makes two failures the same, within a run and from one run to the next.
+
+A signature depends on its failure alone, and on nothing that changes between runs: no address,
+temporary path, id, time, line number or test parameter.
+"""
+
+import hashlib
+import re
+from functools import lru_cache
+
+from runsift_indexers._events import Category
+from runsift_indexers._model import Failure
+
+_LONGEST = 300
+_TELLING_WORDS = 9
+_VARYING = re.compile(
+    # /tmp/pytest-of-ci/x0    C:\Users\ci\AppData\Local\Temp\x    tmpk3j_9xq2
+    r"(?:/tmp|/var/folders|[\\/]Temp|/_temp)[\\/][^\s'\":,)]*+|\btmp\w{6,}+"
+    # 0x7ffd    3f2a9c1e    Foo@1b6d3586    550e8400-e29b-41d4-a716-446655440000
+    r"|\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b"
+    r"|\b0x[0-9a-fA-F]++|\b(?=[a-f]{0,40}+\d)[0-9a-f]{6,}+\b"
+    # Tue, 05 Mar
+    r"|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\b"
+    # 12    -0.5e-3    250ms; but E501, TS2304 and utf8 are names
+    r"|(?:(?<![A-Za-z\d])|(?<=\dT))-?\d++(?:\.\d++)*+(?:e[-+]?\d++| ?[mµn]?s\b)?"
+)
+# /home/ci/build-7/src/a.c, of which only the name is kept
+_FOLDERS = re.compile(r"(?<![\w./\\:-])(?:[A-Za-z]:)?(?:[/\\][\w.@+-]++(?=[/\\]))++")
+_RUNS = re.compile(r"#(?:[, ]++#)++")
+_QUOTED = re.compile(r"\"[^\"]*+\"|'[^']*+'|`[^`]*+`")
+# test_add[1-2]    add(int)[3]    Suite/Add.Works/3
+_PARAMETERS = re.compile(r"\[.*|\(.*|/\d++$")
+_WORD = re.compile(r"[A-Za-z]{2,}+")
+
+
+def signature(failure: Failure, category: Category) -> str:
+    if not failure.message:
+        return digest(f"{failure.kind} with no reason")
+    message = failure.message[:_LONGEST]
+    if failure.kind == "test":
+        message = _without_parameters(message, failure.test)
+    key = pattern_of(message)
+    if category is Category.LINT:
+        key = _QUOTED.sub("#", key)
+    elif category is Category.ASSERTION and len(_WORD.findall(key)) < _TELLING_WORDS:
+        # `expected 1 but was 2` could be any assertion, so its place has to tell it apart.
+        key += f" in {_asserter(failure)}"
+    return digest(key)
+
+
+@lru_cache(maxsize=4096)
+def digest(key: str) -> str:
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:16]
+
+
+@lru_cache(maxsize=4096)
+def pattern_of(message: str) -> str:
+    """The message with `#` for each part that varies."""
+    return _RUNS.sub("#", _FOLDERS.sub("", _VARYING.sub("#", " ".join(message[:_LONGEST].split()))))
+
+
+def _without_parameters(message: str, test: str) -> str:
+    if test.endswith("]"):
+        for value in test[:_LONGEST].partition("[")[2].removesuffix("]").split("-"):
+            if value and not value.isdigit():
+                message = message.replace(f"'{value}'", "#").replace(f'"{value}"', "#")
+    return message
+
+
+def _asserter(failure: Failure) -> str:
+    """The function that holds the assertion: a shared helper, or else the test."""
+    for report in failure.reports[:1]:
+        for trace in report.traces[:1]:
+            own = next((f for f in trace.frames if f.file and not f.runtime), None)
+            if own and own.function and "<" not in own.function:
+                return f"{own.file.replace(chr(92), '/').rpartition('/')[2]} {own.function}"
+    return _PARAMETERS.sub("", failure.test[:_LONGEST]) or failure.test

@@ -112,3 +112,9 @@ def test_a_crashed_worker_s_last_words_are_its_test_s():
     text = (FIXTURES / "pytest/xdist-crash.log").read_text(encoding="utf-8")
     (failure,) = last_attempt(text.replace("[gw0] node down", dump + "[gw0] node down")).failures
     assert (failure.status, failure.message) == ("crashed", "Fatal Python error: Aborted")
+
+
+def test_an_error_that_a_plugin_lists_as_failed_keeps_its_reason():
+    section = SECTION.replace("TestShop", "ERROR at setup of TestShop", 1)
+    text = f"{HEADER}{section}== short test summary info ==\nFAILED {TEA}\n== 1 error in 0.12s ==\n"
+    assert [each.message for each in last_attempt(text).failures] == ["assert 3 == 4"]

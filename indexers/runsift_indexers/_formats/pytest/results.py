@@ -155,11 +155,15 @@ def _explain(results: list[Result], sections: list[Section], said: int | None) -
     failing = [at for at, result in enumerate(results) if result.status in FAILING]
     for at in failing:
         waiting[_heading(results[at].name), results[at].status].append(at)
+    headings = {(each.title, each.status) for each in sections}
     unmatched = []
     for section in sections:
         crashed = _CRASHED.match(section.account.message) if section.account else None
         title = _heading(crashed["name"]) if crashed else section.title
-        if places := waiting.get((title, section.status)):
+        kind = section.status
+        if (title, kind) not in waiting and (title, Status.FAILED) not in headings:
+            kind = Status.FAILED  # pytest-sugar lists errors as FAILED
+        if places := waiting.get((title, kind)):
             at = places.popleft()
             results[at] = _explained(results[at], section)
         else:

@@ -7,6 +7,8 @@ import json
 from typing import Any, NamedTuple
 
 from runsift_indexers._events import (
+    FAILING,
+    PASSING,
     Category,
     Frame,
     Invocation,
@@ -104,6 +106,8 @@ class Part(NamedTuple):
     caveats: list[str]
     context: list[Line]
     loose_reports: list[TraceReport]
+    retried: int
+    """Tests that passed only when their runner tried again."""
 
 
 def part_fields(part: Attempt) -> dict[str, Any]:
@@ -117,6 +121,12 @@ def part_fields(part: Attempt) -> dict[str, Any]:
         "caveats": part.caveats,
         "context": part.context,
         "loose_reports": part.loose_reports[-_MOST_LOOSE_REPORTS:],
+        "retried": sum(
+            result.status in PASSING and not FAILING.isdisjoint(result.earlier)
+            for tally in part.tallies
+            for result in tally.results
+            if result.earlier
+        ),
     }
 
 
@@ -137,4 +147,5 @@ def read_part(log: int, verdict: str, fields: dict[str, Any]) -> Part:
         fields.get("caveats", []),
         lines(fields.get("context")),
         [_report(each) for each in fields.get("loose_reports", ())],
+        fields.get("retried", 0),
     )

@@ -112,7 +112,7 @@ def attempt_of(store: Store, run: StoredRun, number: int = 0) -> StoredAttempt:
     return StoredAttempt(row, number, verdict, counts, json.loads(caveats))
 
 
-def parts_of(store: Store, attempt: StoredAttempt) -> list[records.Part]:
-    query = "SELECT log, verdict, detail FROM parts WHERE attempt = ? ORDER BY log"
-    rows = store.db.execute(query, (attempt.row,))
-    return [records.read_part(log, verdict, records.load(detail)) for log, verdict, detail in rows]
+def part_of(store: Store, attempt: StoredAttempt, log: int) -> records.Part:
+    query = "SELECT verdict, detail FROM parts WHERE attempt = ? AND log = ?"
+    verdict, detail = store.db.execute(query, (attempt.row, log)).fetchone()
+    return records.read_part(log, verdict, records.load(detail))

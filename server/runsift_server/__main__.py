@@ -1,0 +1,4 @@
+from runsift_server._cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""Asks a question and renders its answer, for either front end."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from runsift_server._queries.workspace import Workspace
+from runsift_server._questions import Question
+from runsift_server._render.page import Page
+
+# No entry of a list takes fewer tokens, so a page never needs more than its budget over this.
+_LEAST_TOKENS_FOR_AN_ENTRY = 3
+_LEAST_TOKENS_FOR_A_CAUSE = 25
+
+
+def ask(
+    question: Question, workspace: Workspace, arguments: Mapping[str, object], limit: int | None
+) -> Any:
+    """The answer as data, with at most `limit` entries."""
+    query, _ = question.load()
+    return query(workspace, **arguments, limit=limit)
+
+
+def tell(
+    question: Question,
+    workspace: Workspace,
+    arguments: Mapping[str, object],
+    page: Page,
+    limit: int | None = None,
+) -> None:
+    """Fill a page with the answer."""
+    each = (
+        _LEAST_TOKENS_FOR_A_CAUSE if question.tool == "diagnose_run" else _LEAST_TOKENS_FOR_AN_ENTRY
+    )
+    folding = {"fold": True} if question.tool == "search_logs" else {}
+    _, render = question.load()
+    render(ask(question, workspace, {**arguments, **folding}, limit or page.budget // each), page)

@@ -1,0 +1,1 @@
+"""The command line. It imports neither mcp nor the token vocabulary unless it needs them."""

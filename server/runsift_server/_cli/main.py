@@ -1,0 +1,83 @@
+"""The `runsift` command. What a user can mend is one line and exit status 1, never a traceback."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from runsift_indexers._errors import UserError
+from runsift_server._cli.options import with_store_option
+from runsift_server._cli.questions import question_command
+from runsift_server._questions import BY_TOOL, QUESTIONS
+from runsift_server._render.page import visible
+
+# Commands that are not questions, by the module that holds each. They load when used.
+_COMMANDS = {
+    "formats": "formats",
+    "serve": "serve",
+}
+_EXAMPLES = """\b
+Examples:
+  runsift why build.log
+  runsift query trace latest
+  runsift query compare good.log bad.log
+  make test 2>&1 | runsift why -
+"""
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self.commands, *_COMMANDS]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return self.commands.get(cmd_name)
+        module = import_module(f"runsift_server._cli.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+
+def build() -> click.Group:
+    root = _Commands(
+        "runsift",
+        help="Ask CI, build and test logs what failed and why.",
+        epilog=_EXAMPLES,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    query = click.Group("query", help="Ask a question of stored runs, or of a log.")
+    root.add_command(question_command(BY_TOOL["diagnose_run"], "runsift why"))
+    root.add_command(question_command(BY_TOOL["index_logs"], "runsift index"))
+    root.add_command(with_store_option(query))
+    for question in QUESTIONS:
+        if question.tool != "index_logs":
+            query.add_command(question_command(question, f"runsift query {question.command}"))
+    return click.version_option(package_name="runsift")(with_store_option(root))
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        status = build().main(prog_name="runsift", standalone_mode=False)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        print(error.format_message())
+        status = 2
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "runsift"
+        status = _fail(f"{error.format_message()} See `{command} --help`.", 2)
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    except (UserError, OSError) as error:
+        status = _fail(str(error), 1)
+    except (click.Abort, KeyboardInterrupt):
+        status = _fail("interrupted", 130)
+    sys.exit(status if isinstance(status, int) else 0)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"runsift: {visible(message)}", file=sys.stderr)
+    return status

@@ -1,0 +1,47 @@
+"""The options that every command shares."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from runsift_indexers._store.connection import default_path
+
+_Command = TypeVar("_Command", bound=Callable[..., Any] | click.Command)
+
+
+def _remember_store(context: click.Context, _option: click.Parameter, value: str | None) -> None:
+    if value:
+        context.meta["runsift.db"] = Path(value).expanduser()
+
+
+def with_store_option(command: _Command) -> _Command:
+    """`--db` may come before or after the command's name."""
+    return click.option(
+        "--db",
+        type=click.Path(),
+        metavar="FILE",
+        expose_value=False,
+        callback=_remember_store,
+        help="The store; default: $RUNSIFT_DB, or one in your data folder.",
+    )(command)
+
+
+def with_json_option(command: _Command) -> _Command:
+    return click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")(command)
+
+
+def store_path() -> Path:
+    named: Path | None = click.get_current_context().meta.get("runsift.db")
+    return named or default_path()
+
+
+def print_json(value: object) -> None:
+    """All in ASCII, so that nothing from a log can act on a terminal."""
+    print(json.dumps(value).replace("\x7f", "\\u007f"))
+
+
+def examples(*lines: str) -> str:
+    return "\b\nExamples:\n" + "\n".join(f"  {line}".rstrip() for line in lines)

@@ -1,0 +1,142 @@
+"""Makes a command of each question."""
+
+import shlex
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import click
+
+from runsift_server._arguments import checked
+from runsift_server._cli import options
+from runsift_server._questions import BY_TOOL, MAX_TOKENS, Argument, Question
+from runsift_server._render.page import DEFAULT_TOKENS, Page, as_flags, estimate_tokens
+
+# A person scrolls, so lists may be longer than an assistant's.
+_TERMINAL_TOKENS = 5000
+_UNLIMITED = 10**9
+
+
+def question_command(question: Question, spelt: str) -> click.Command:
+    words = [f"[{name.upper()}]" for name in question.positional]
+    command = click.Command(
+        question.command,
+        callback=partial(_run, question),
+        params=[
+            click.Argument(["words"], nargs=-1, metavar=_usage(question, words), type=click.Path()),
+            *map(_option, question.arguments),
+            click.Option(
+                ["--limit"], type=click.IntRange(1), metavar="N", help="At most N entries."
+            ),
+            click.Option(
+                ["--max-tokens"], metavar="N", help="Reply as to an assistant, in N tokens."
+            ),
+        ],
+        help=_in_command_words(question.description),
+        short_help=question.description.partition(". ")[0].partition(":")[0].rstrip(".") + ".",
+        epilog=options.examples(*(f"{spelt} {example}" for example in question.examples)),
+    )
+    return options.with_store_option(options.with_json_option(command))
+
+
+def as_command(tool: str, arguments: Mapping[str, object]) -> str:
+    if not tool:
+        return " ".join(as_flags(arguments))
+    question, rest = BY_TOOL[tool], dict(arguments)
+    words = [_spelt(question)]
+    for name in question.positional:
+        if name not in rest or str(rest[name]).startswith("-"):
+            break
+        words.append(shlex.quote(str(rest.pop(name))))
+    return " ".join(words + as_flags(rest))
+
+
+def terminal_page(tokens: int = DEFAULT_TOKENS) -> Page:
+    return Page(tokens, estimate_tokens, as_command)
+
+
+def _spelt(question: Question) -> str:
+    return f"runsift {'' if question.command in ('why', 'index') else 'query '}{question.command}"
+
+
+def _in_command_words(text: str) -> str:
+    for tool, question in BY_TOOL.items():
+        text = text.replace(tool, f"`{_spelt(question)}`")
+    return text.replace("tools", "commands")
+
+
+def _usage(question: Question, words: list[str]) -> str:
+    special = {"index_logs": "SOURCE...", "search_logs": "TEXT"}
+    return special.get(question.tool, " ".join(words))
+
+
+def _option(argument: Argument) -> click.Option:
+    flag = f"--{argument.name.replace('_', '-')}"
+    help = argument.help + "."
+    if argument.type == "boolean":
+        return click.Option([flag], is_flag=True, default=None, help=help)
+    if argument.type == "labels":
+        return click.Option(["--label", flag, "labels"], multiple=True, metavar="K=V", help=help)
+    if argument.choices:
+        return click.Option([flag], type=click.Choice(argument.choices, False), help=help)
+    many = argument.type == "strings"
+    metavar = "N" if argument.type == "integer" else "TEXT"
+    return click.Option([flag], multiple=many, metavar=metavar, help=help, hidden=many)
+
+
+def _arguments(
+    question: Question, words: tuple[str, ...], flags: dict[str, Any]
+) -> dict[str, object]:
+    given = {name: value for name, value in flags.items() if value not in (None, ())}
+    free = [name for name in question.positional if name not in given]
+    if free[-1:] == ["more_sources"]:
+        values: list[object] = [*words[: len(free) - 1], list(words[len(free) - 1 :])]
+        return given | dict(zip(free, values if words else [], strict=False))
+    if len(words) > len(free):
+        raise click.UsageError(
+            f"Unexpected argument {words[len(free)]!r}.", click.get_current_context()
+        )
+    if question.tool == "compare_runs":  # [BASE] HEAD
+        free = free[len(free) - len(words) :]
+    return given | dict(zip(free, words, strict=False))
+
+
+def _run(
+    question: Question,
+    words: tuple[str, ...],
+    as_json: bool,
+    limit: int | None,
+    max_tokens: str | None,
+    **flags: Any,
+) -> None:
+    from runsift_indexers._store.connection import open_store
+    from runsift_server._answering import ask, tell
+    from runsift_server._cli.terminal import print_rows, progress_bar
+    from runsift_server._queries.workspace import Workspace
+
+    arguments = checked(question.arguments, _arguments(question, words, flags))
+    page = _page(question, arguments, limit, max_tokens)
+    with open_store(options.store_path()) as store, progress_bar() as progress:
+        workspace = Workspace(store, progress=progress)
+        if as_json:
+            answer = ask(question, workspace, arguments, limit)
+        else:
+            tell(question, workspace, arguments, page, limit)
+    if as_json:
+        options.print_json(answer.model_dump(mode="json"))
+    else:
+        print_rows(page.finished())
+
+
+def _page(
+    question: Question, arguments: Mapping[str, object], limit: int | None, budget: str | None
+) -> Page:
+    if budget:
+        from runsift_server._render.tokens import count_tokens
+
+        tokens = checked([MAX_TOKENS], {"max_tokens": budget})["max_tokens"]
+        return Page(int(str(tokens)), count_tokens, as_command)
+    if question.tool == "diagnose_run":
+        return terminal_page()
+    sized = limit or arguments.get("full") or (question.tool == "read_log" and "end" in arguments)
+    return terminal_page(_UNLIMITED if sized else _TERMINAL_TOKENS)

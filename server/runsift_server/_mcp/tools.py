@@ -1,0 +1,128 @@
+"""Questions as MCP tools: flat schemas in, one text block out.
+
+The SDK's own tool decorator ignores unknown arguments and writes schemas that some clients
+refuse, so tools are described and checked here.
+"""
+
+import logging
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import anyio.from_thread
+from mcp.server.mcpserver import Context
+from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
+
+from runsift_indexers._errors import UserError
+from runsift_indexers._store.connection import open_store
+from runsift_server._answering import tell
+from runsift_server._arguments import checked
+from runsift_server._queries.workspace import Access, Workspace
+from runsift_server._questions import BY_TOOL, MAX_TOKENS, QUESTIONS, Argument, Question
+from runsift_server._render.page import DEFAULT_TOKENS, LEAST_TOKENS, Page, said
+from runsift_server._render.tokens import count_tokens
+
+_logger = logging.getLogger(__name__)
+_PROGRESS_SECONDS = 0.2
+_TYPES: dict[str, dict[str, object]] = {
+    "strings": {"type": "array", "items": {"type": "string"}},
+    "labels": {"type": "object", "additionalProperties": {"type": "string"}},
+}
+
+
+def offered(access: Access) -> list[Question]:
+    return [each for each in QUESTIONS if not (access.read_only and each.tool == "index_logs")]
+
+
+def describe(question: Question) -> Tool:
+    arguments = (*question.arguments, MAX_TOKENS)
+    schema: dict[str, Any] = {
+        "type": "object",
+        "properties": {argument.name: _schema(argument) for argument in arguments},
+        "additionalProperties": False,
+    }
+    if required := [argument.name for argument in arguments if argument.required]:
+        schema["required"] = required
+    # A reading tool may index the log that it is given, but that only fills a cache.
+    writes = question.tool == "index_logs"
+    hints = ToolAnnotations(
+        read_only_hint=not writes,
+        destructive_hint=False if writes else None,
+        idempotent_hint=True,
+        open_world_hint=writes,
+    )
+    return Tool(
+        name=question.tool, description=question.description, input_schema=schema, annotations=hints
+    )
+
+
+def _schema(argument: Argument) -> dict[str, object]:
+    schema = {**_TYPES.get(argument.type, {"type": argument.type}), "description": argument.help}
+    return schema | ({"enum": list(argument.choices)} if argument.choices else {})
+
+
+def reply(
+    db: Path,
+    access: Access,
+    tool: str,
+    given: Mapping[str, object],
+    context: Context[Any, Any] | None,
+) -> str:
+    """Answer one call. This blocks, so it runs in a worker thread, with its own connection."""
+    if tool not in BY_TOOL:
+        raise UserError(f"there is no tool {tool[:40]!r}; use: {', '.join(BY_TOOL)}")
+    question = BY_TOOL[tool]
+    arguments = checked((*question.arguments, MAX_TOKENS), _with_source_list(given))
+    page = Page(int(str(arguments.pop("max_tokens", DEFAULT_TOKENS))), count_tokens)
+    with open_store(db, access.read_only) as store:
+        workspace = Workspace(store, access, _Reporter(context), anyio.from_thread.check_cancelled)
+        tell(question, workspace, arguments, page)
+    return page.text()
+
+
+def result(
+    db: Path,
+    access: Access,
+    tool: str,
+    given: Mapping[str, object],
+    context: Context[Any, Any] | None,
+) -> CallToolResult:
+    try:
+        text, failed = reply(db, access, tool, given, context), False
+    except (UserError, OSError) as error:
+        text, failed = error_text(str(error)), True
+    except Exception as error:
+        _logger.exception("%s failed", tool)
+        text, failed = f"Error: a bug in runsift ({type(error).__name__}); see its stderr.", True
+    return CallToolResult(content=[TextContent(type="text", text=text)], is_error=failed)
+
+
+def error_text(message: str) -> str:
+    page = Page(LEAST_TOKENS, count_tokens)
+    page.squeeze(said(f"Error: {message}"))
+    return page.text()
+
+
+def _with_source_list(given: Mapping[str, object]) -> Mapping[str, object]:
+    """A union in the schema would upset some clients, but a list as `source` is plain enough."""
+    source = given.get("source")
+    if isinstance(source, list) and source and not given.get("more_sources"):
+        return {**given, "source": source[0], "more_sources": source[1:]}
+    return given
+
+
+class _Reporter:
+    """Passes indexing's progress to the client, and stops the work if the client has cancelled."""
+
+    def __init__(self, context: Context[Any, Any] | None) -> None:
+        self._context = context
+        self._due = 0.0
+        self._done = -1
+
+    def __call__(self, done: int, total: int, what: str) -> None:
+        anyio.from_thread.check_cancelled()
+        if self._context and done > self._done and time.monotonic() >= self._due:
+            self._due, self._done = time.monotonic() + _PROGRESS_SECONDS, done
+            message = said(f"Indexing {what}").text
+            anyio.from_thread.run(self._context.report_progress, done, total or None, message)

@@ -1,0 +1,64 @@
+"""What answers share. Their fields are what `--json` prints, so each one is a promise."""
+
+from datetime import UTC, datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Answer(BaseModel):
+    # A command uses few of these, and building the rest would slow its start.
+    model_config = ConfigDict(defer_build=True)
+
+
+class Counts(Answer):
+    passed: int
+    failed: int
+    skipped: int
+    complete: bool
+
+
+class Run(Answer):
+    id: str
+    name: str
+    labels: dict[str, str]
+    verdict: str
+    counts: Counts
+    attempts: int
+    caveats: list[str]
+    attempt: int
+    """Which attempt the verdict and counts are of."""
+    time: str
+    """When it started, or else when it was indexed."""
+    job: str = ""
+    """Set where the answer is about one job alone."""
+    several_logs: bool = Field(default=False, exclude=True)
+
+    @property
+    def ref(self) -> str:
+        """How a later call names this run and attempt."""
+        return self.id if self.attempt == self.attempts else f"{self.id}@{self.attempt}"
+
+
+class Evidence(Answer):
+    log: str
+    line: int
+    text: str
+
+
+class Step(Answer):
+    name: str
+    log: str
+    start: int
+    end: int
+    outcome: str | None
+    command: str
+    exit_code: int | None
+    seconds: float | None
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def page_end(offset: int, limit: int | None) -> int | None:
+    return None if limit is None else offset + limit

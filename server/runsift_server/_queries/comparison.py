@@ -1,0 +1,1 @@
+"""compare_runs: what changed from one run or attempt to another."""

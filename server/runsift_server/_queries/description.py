@@ -1,0 +1,142 @@
+"""describe_run: a run's logs, attempts, times and environment."""
+
+import heapq
+
+from runsift_server._queries.answers import Answer, Counts, Run, Step, page_end
+from runsift_server._queries.matching import name_filter
+from runsift_server._queries.views import View, viewing
+from runsift_server._queries.workspace import Workspace
+
+_SLOWEST_TESTS = 5
+
+
+class LogInfo(Answer):
+    name: str
+    job: str
+    verdict: str
+    lines: int
+    bytes: int
+    seconds: float | None
+    formats: list[str]
+
+
+class AttemptInfo(Answer):
+    number: int
+    verdict: str
+    counts: Counts
+    start: int | None
+    end: int | None
+    """Its lines, in a run of one log."""
+    seconds: float | None
+    node: str
+
+
+class Timed(Answer):
+    name: str
+    seconds: float
+
+
+class Setting(Answer):
+    key: str
+    value: str
+    job: str
+    """"" where every log that states it agrees."""
+
+
+class Description(Answer):
+    run: Run
+    origin: str
+    section: str
+    offset: int
+    total: int
+    logs: list[LogInfo]
+    attempts: list[AttemptInfo]
+    steps: list[Step]
+    environment: list[Setting]
+    test_seconds: float | None
+    """The sum of the tests' own times, which exceeds the clock's if they ran in parallel."""
+    slowest_tests: list[Timed]
+
+
+def describe_run(
+    workspace: Workspace,
+    run: str = "latest",
+    section: str = "",
+    name: str = "",
+    offset: int = 0,
+    limit: int | None = None,
+) -> Description:
+    matches = name_filter(name)
+
+    def wanted(which: str) -> bool:
+        return section in ("", which)
+
+    with viewing(workspace, run) as (view,):
+        times = (
+            [(r.seconds, r.name) for r in view.results() if r.seconds] if wanted("steps") else []
+        )
+        steps = [view.step(part.log, step) for part in view.parts for step in part.steps]
+        settings = [each for each in environment(view) if matches(each.key)]
+        numbers = range(1, view.stored.attempts + 1) if wanted("attempts") else range(0)
+        page = slice(offset, page_end(offset, limit)) if section else slice(None)
+        logs = [log for log in _logs(view) if wanted("logs") and matches(log.name)]
+        steps = [step for step in steps if wanted("steps") and matches(step.name)]
+        settings = settings if wanted("environment") else []
+        return Description(
+            run=view.run,
+            origin=view.stored.origin,
+            section=section,
+            offset=offset,
+            total=len(logs) + len(numbers) + len(steps) + len(settings),
+            logs=logs[page],
+            attempts=[_attempt(View(view.store, view.stored, number)) for number in numbers[page]],
+            steps=steps[page],
+            environment=settings[page],
+            test_seconds=round(sum(seconds for seconds, _ in times), 3) if times else None,
+            slowest_tests=[
+                Timed(name=test, seconds=seconds)
+                for seconds, test in heapq.nlargest(_SLOWEST_TESTS, times)
+            ],
+        )
+
+
+def environment(view: View) -> list[Setting]:
+    """Packages come last, since they are many and seldom asked for."""
+    stated: dict[str, dict[str, str]] = {}
+    for part in view.parts:
+        for key, value in part.environment.items():
+            stated.setdefault(key, {})[view.all_logs[part.log].job] = value
+    settings = []
+    for key, values in stated.items():
+        if len(set(values.values())) == 1:
+            values = {"": next(iter(values.values()))}
+        settings += [Setting(key=key, value=value, job=job) for job, value in values.items()]
+    return sorted(settings, key=lambda each: each.key.startswith("package "))
+
+
+def _logs(view: View) -> list[LogInfo]:
+    return [
+        LogInfo(
+            name=log.name,
+            job=log.job,
+            verdict=view.part(log.position).verdict,
+            lines=log.lines,
+            bytes=log.size,
+            seconds=log.seconds,
+            formats=log.formats.split(),
+        )
+        for log in view.all_logs
+    ]
+
+
+def _attempt(view: View) -> AttemptInfo:
+    part = view.part(0) if len(view.all_logs) == 1 else None
+    return AttemptInfo(
+        number=view.attempt.number,
+        verdict=view.run.verdict,
+        counts=view.run.counts,
+        start=part.span.start if part else None,
+        end=part.span.end if part else None,
+        seconds=view.text(0).seconds(part.span) if part else None,
+        node=part.environment.get("node", "") if part else "",
+    )

@@ -1,0 +1,130 @@
+"""diagnose_run: the verdict, and the ranked causes with their evidence."""
+
+from collections import Counter
+
+from runsift_indexers._store import findings
+from runsift_server._queries.answers import Answer, Evidence, Run, Step, page_end
+from runsift_server._queries.families import family
+from runsift_server._queries.views import View, viewing
+from runsift_server._queries.workspace import Workspace
+
+_MOST_NAMED = 50
+_MOST_ATTEMPTS = 5
+
+
+class Cause(Answer):
+    id: str
+    category: str
+    guessed: bool
+    """The category rests on wording alone."""
+    suspected: bool
+    """No parser explained it: its lines were picked by their wording and place."""
+    message: str
+    count: int
+    """How many failures it has; 0 for a suspect in a log that shows no sure failure."""
+    kind: str
+    tests: list[str]
+    """The first of the tests or suites that fail by it."""
+    families: dict[str, int]
+    """Where the log gives no reason: the largest families of tests, with their sizes."""
+    jobs: list[str]
+    location: str
+    rerun: str
+    signature: str
+    evidence: list[Evidence]
+    """Most telling first."""
+    history: str = ""
+    """What related runs say of it, in a few words; "" if there are none."""
+
+
+class EarlierAttempt(Answer):
+    attempt: int
+    verdict: str
+    same: bool
+    """It failed by the same causes as the attempt that is diagnosed."""
+    other_causes: list[str]
+
+
+class Diagnosis(Answer):
+    run: Run
+    causes: list[Cause]
+    total_causes: int
+    offset: int
+    failed_step: Step | None
+    earlier_attempts: list[EarlierAttempt]
+    retried: int
+    """Tests that passed only when their runner tried again."""
+    context: list[Evidence]
+    """Other lines worth seeing, such as the failed step's last output, the best first."""
+
+
+def diagnose_run(
+    workspace: Workspace,
+    run: str = "latest",
+    job: str = "",
+    offset: int = 0,
+    limit: int | None = None,
+) -> Diagnosis:
+    with viewing(workspace, run, job=job) as (view,):
+        ranked = view.causes
+        failures: dict[int, list[findings.StoredFailure]] = {}
+        for failure in view.failures:
+            failures.setdefault(failure.cause, []).append(failure)
+        causes = [
+            _cause(view, rows, failures.get(rows[0].number, []))
+            for rows in ranked[offset : page_end(offset, limit)]
+        ]
+        log = ranked[0][0].log if ranked else next(iter(view.logs))
+        part = view.part(log)
+        return Diagnosis(
+            run=view.run,
+            causes=causes,
+            total_causes=len(ranked),
+            offset=offset,
+            failed_step=view.step(log, part.failed_step) if part.failed_step else None,
+            earlier_attempts=_earlier_attempts(view),
+            retried=sum(each.retried for each in view.parts),
+            context=view.evidence(log, part.context),
+        )
+
+
+def _cause(
+    view: View, rows: list[findings.StoredCause], failures: list[findings.StoredFailure]
+) -> Cause:
+    first = rows[0]
+    detail = findings.cause_detail(view.store, view.attempt.row, first)
+    named = [failure for failure in failures if failure.test]
+    families = Counter(family(f.test, f.kind == "suite") for f in named if not f.message)
+    return Cause(
+        id=f"c{first.number}",
+        category=first.category,
+        guessed=detail.guessed,
+        suspected=detail.suspected,
+        message=first.message,
+        count=len(failures),
+        kind=failures[0].kind if failures else "step",
+        tests=list(dict.fromkeys(failure.test for failure in named))[:_MOST_NAMED],
+        families=dict(families.most_common(10)),
+        jobs=list(dict.fromkeys(filter(None, (view.all_logs[row.log].job for row in rows)))),
+        location=detail.location,
+        rerun=detail.rerun,
+        signature=first.signature,
+        evidence=view.evidence(first.log, detail.evidence),
+    )
+
+
+def _earlier_attempts(view: View) -> list[EarlierAttempt]:
+    now = {rows[0].signature for rows in view.causes}
+    found = []
+    for number in range(max(view.attempt.number - _MOST_ATTEMPTS, 1), view.attempt.number):
+        earlier = View(view.store, view.stored, number, view.job)
+        then = {rows[0].signature: rows[0].message for rows in earlier.causes}
+        found.append(
+            EarlierAttempt(
+                attempt=number,
+                verdict=earlier.run.verdict,
+                same=bool(now) and set(then) == now,
+                other_causes=[message for key, message in then.items() if key not in now][:3],
+            )
+        )
+    return found

@@ -1,0 +1,36 @@
+"""Long lists as groups: by reason where the log gives one, and by test family where it does not."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from runsift_indexers._errors import UserError
+from runsift_server._queries.answers import Answer
+from runsift_server._queries.matching import suggesting
+
+_Item = TypeVar("_Item")
+
+MOST_UNGROUPED = 15
+ALL = "all"
+
+
+class Group(Answer):
+    id: str
+    """What to give as `group` to open it: a cause's or reason's id, or a family's name."""
+    count: int
+    message: str
+    """"" for a family."""
+    example: str
+
+
+def members(
+    group: str, items: Sequence[_Item], ids: Callable[[_Item], Sequence[str]]
+) -> list[_Item]:
+    """The items in a group. An item's `ids` are those of all the groups that it is in."""
+    if group in ("", ALL):
+        return list(items)
+    found = [item for item in items if group in ids(item)]
+    found = found or [item for item in items if group.casefold() in map(str.casefold, ids(item))]
+    if not found:
+        known = suggesting(group, (each for item in items for each in ids(item)))
+        raise UserError(f"there is no group {group!r}{known}")
+    return found

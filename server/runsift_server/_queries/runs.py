@@ -1,0 +1,75 @@
+"""index_logs and list_runs."""
+
+from collections.abc import Mapping, Sequence
+
+from runsift_indexers._errors import UserError
+from runsift_indexers._sources.local import merged
+from runsift_indexers._sources.source import RunSource
+from runsift_indexers._store import runs
+from runsift_server._queries.answers import Answer, Run, page_end
+from runsift_server._queries.views import View
+from runsift_server._queries.workspace import Workspace
+
+
+class RunList(Answer):
+    runs: list[Run]
+    total: int
+    offset: int = 0
+
+
+class IndexedRuns(RunList):
+    passed_over: list[str]
+
+
+def index_logs(
+    workspace: Workspace,
+    source: str,
+    more_sources: Sequence[str] = (),
+    name: str = "",
+    labels: Mapping[str, str] | None = None,
+    merge: bool = False,
+    encoding: str = "",
+    last: int = 0,
+    offset: int = 0,
+    limit: int | None = None,
+) -> IndexedRuns:
+    sources: list[RunSource] = []
+    passed_over: list[str] = []
+    for given in dict.fromkeys([source, *more_sources]):
+        found, left_out = workspace.sources(given, last)
+        sources += found
+        passed_over += left_out
+    if merge and len(sources) > 1:
+        sources = [merged(sources, f"{sources[0].name} and {len(sources) - 1} more")]
+    if name and len(sources) > 1:
+        raise UserError(
+            f"a name is for one run, and these are {len(sources)}; merge them, or use labels"
+        )
+    indexed = workspace.index(sources, labels, encoding, name)
+    store = workspace.store
+    with store.snapshot():
+        stored = (
+            runs.run_with_id(store, id) for id in indexed.runs[offset : page_end(offset, limit)]
+        )
+        return IndexedRuns(
+            runs=[View(store, run).run for run in stored if run],
+            total=len(indexed.runs),
+            offset=offset,
+            passed_over=passed_over + indexed.passed_over,
+        )
+
+
+def list_runs(
+    workspace: Workspace,
+    labels: Mapping[str, str] | None = None,
+    verdict: str = "",
+    offset: int = 0,
+    limit: int | None = None,
+) -> RunList:
+    store = workspace.store
+    with store.snapshot():
+        found = runs.newest_runs(
+            store, labels or {}, verdict, offset, -1 if limit is None else limit
+        )
+        total = runs.count_runs(store, labels or {}, verdict)
+        return RunList(runs=[View(store, run).run for run in found], total=total, offset=offset)

@@ -1,0 +1,108 @@
+"""list_tests."""
+
+from collections import Counter
+
+from runsift_indexers._events import FAILING, PASSING, SKIPPING, Status
+from runsift_indexers._store.findings import StoredResult
+from runsift_server._queries.answers import Answer, Run, page_end
+from runsift_server._queries.families import family
+from runsift_server._queries.groups import ALL, MOST_UNGROUPED, Group, members
+from runsift_server._queries.matching import name_filter, nearest
+from runsift_server._queries.views import View, viewing
+from runsift_server._queries.workspace import Workspace
+
+_KINDS = {"passed": PASSING, "failed": FAILING, "skipped": SKIPPING, "retried": frozenset(Status)}
+
+
+class Test(Answer):
+    name: str
+    status: str
+    seconds: float | None
+    reason: str
+    outcomes: list[str]
+    """Every try by its runner, the last being `status`."""
+    log: str
+    line: int
+    job: str
+
+
+class TestList(Answer):
+    run: Run
+    tests: list[Test]
+    total: int
+    offset: int
+    unnamed: int
+    """Tests that the run counts and its logs do not name."""
+    groups: list[Group]
+    """Of skips, by reason, where there are many and no group was asked for."""
+    nearest: list[str]
+
+
+def list_tests(
+    workspace: Workspace,
+    run: str = "latest",
+    job: str = "",
+    status: str = "",
+    name: str = "",
+    sort: str = "log",
+    group: str = "",
+    offset: int = 0,
+    limit: int | None = None,
+) -> TestList:
+    if group not in ("", ALL):
+        status = status or "skipped"
+    with viewing(workspace, run, job=job) as (view,):
+        found = list(view.results(_KINDS.get(status, [status] if status else ())))
+        counted = view.run.counts.model_dump(exclude={"complete"})
+        named = sum(result.status != Status.UNFINISHED for result in found)
+        expected = counted.get(status, 0) if status else sum(counted.values())
+        if status == "retried":
+            found = [result for result in found if result.earlier]
+        ids = _reason_ids(found)
+
+        def group_ids(result: StoredResult) -> list[str]:
+            return [ids[result.reason] if result.reason else family(result.name)]
+
+        found = members(group, found, group_ids)
+        if name:
+            matches = name_filter(name)
+            found = [result for result in found if matches(result.name)]
+        if sort == "slowest":
+            found.sort(key=lambda result: -(result.seconds if result.seconds is not None else -1))
+        elif sort == "name":
+            found.sort(key=lambda result: result.name)
+        groups: dict[str, Group] = {}
+        if status == "skipped" and len(found) > MOST_UNGROUPED and not (group or name):
+            for result in found:
+                (key,) = group_ids(result)
+                if key not in groups:
+                    groups[key] = Group(id=key, count=0, message=result.reason, example=result.name)
+                groups[key].count += 1
+        return TestList(
+            run=view.run,
+            tests=[_test(view, result) for result in found[offset : page_end(offset, limit)]],
+            total=len(found),
+            offset=offset,
+            unnamed=max(expected - named, 0),
+            groups=sorted(groups.values(), key=lambda each: (not each.message, -each.count)),
+            nearest=nearest(name, (r.name for r in view.results())) if name and not found else [],
+        )
+
+
+def _reason_ids(results: list[StoredResult]) -> dict[str, str]:
+    reasons = Counter(result.reason for result in results if result.reason)
+    return {reason: f"s{at}" for at, (reason, _) in enumerate(reasons.most_common(), 1)}
+
+
+def _test(view: View, result: StoredResult) -> Test:
+    log = view.all_logs[result.log]
+    return Test(
+        name=result.name,
+        status=result.status,
+        seconds=result.seconds,
+        reason=result.reason,
+        outcomes=[*result.earlier.split(), result.status],
+        log=log.name,
+        line=result.line,
+        job=log.job,
+    )

@@ -1,0 +1,201 @@
+"""Turns a RUN (an id, a name, `latest~N`, a path or a URL, perhaps with `@N`) into a view of it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from runsift_indexers import _events as events
+from runsift_indexers._errors import UserError
+from runsift_indexers._store import findings, origins, runs, texts
+from runsift_indexers._store.connection import Store
+from runsift_indexers._store.records import Part
+from runsift_indexers._store.runs import StoredLog, StoredRun
+from runsift_indexers._text.log import Log
+from runsift_server._queries.answers import Counts, Evidence, Run, Step, iso_time
+from runsift_server._queries.matching import name_filter, suggesting
+from runsift_server._queries.workspace import Workspace, is_url
+
+_ATTEMPT = re.compile(r"(?P<run>.+)@(?P<number>\d{1,6})", re.DOTALL)
+_LATEST = re.compile(r"latest(?:~(?P<back>\d{1,9}))?")
+_ID_START = re.compile(r"r[0-9a-f]{4,}")
+_WORST_FIRST = ("failed", "incomplete", "passed", "unknown")
+
+
+class View:
+    """One attempt of one run, perhaps narrowed to some of its jobs."""
+
+    def __init__(self, store: Store, run: StoredRun, attempt: int = 0, job: str = "") -> None:
+        if attempt > run.attempts:
+            raise UserError(
+                f"run {run.id} has {run.attempts} attempt(s), so there is no @{attempt}"
+            )
+        self.store = store
+        self.stored = run
+        self.attempt = runs.attempt_of(store, run, attempt)
+        self.attempt_named = bool(attempt)
+        self.job = job
+        self._parts: dict[int, Part] = {}
+        self._texts: dict[int, Log] = {}
+
+    @cached_property
+    def all_logs(self) -> list[StoredLog]:
+        return runs.logs_of(self.store, self.stored)
+
+    @cached_property
+    def logs(self) -> dict[int, StoredLog]:
+        """The logs in view, by their position in the run."""
+        chosen = self.all_logs
+        if self.job:
+            exact = [log for log in chosen if log.job == self.job]
+            chosen = exact or [log for log in chosen if name_filter(self.job)(log.job or log.name)]
+        if not chosen:
+            jobs = suggesting(self.job, (log.job or log.name for log in self.all_logs))
+            raise UserError(f"run {self.stored.id} has no job {self.job!r}{jobs}")
+        return {log.position: log for log in chosen}
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return [self.part(log) for log in self.logs]
+
+    def part(self, log: int) -> Part:
+        if log not in self._parts:
+            self._parts[log] = runs.part_of(self.store, self.attempt, log)
+        return self._parts[log]
+
+    @cached_property
+    def failures(self) -> list[findings.StoredFailure]:
+        found = findings.failures_of(self.store, self.attempt.row)
+        return [failure for failure in found if failure.log in self.logs]
+
+    @cached_property
+    def causes(self) -> list[list[findings.StoredCause]]:
+        """Ranked. Each has a row for every log in view that it is in."""
+        found: dict[int, list[findings.StoredCause]] = {}
+        for cause in findings.causes_of(self.store, self.attempt.row):
+            if cause.log in self.logs:
+                found.setdefault(cause.number, []).append(cause)
+        return list(found.values())
+
+    def results(self, statuses: Iterable[str] = ()) -> Iterator[findings.StoredResult]:
+        found = findings.results_of(self.store, self.attempt.row, [*map(str, statuses)])
+        return (result for result in found if result.log in self.logs) if self.job else found
+
+    @cached_property
+    def run(self) -> Run:
+        verdict: str = self.attempt.verdict
+        counts, caveats = self.attempt.counts._asdict(), self.attempt.caveats
+        if self.job and len(self.logs) < len(self.all_logs):
+            verdict = min((part.verdict for part in self.parts), key=_WORST_FIRST.index)
+            columns = zip(*(part.counts for part in self.parts), strict=True)
+            counts = {
+                key: all(column) if key == "complete" else sum(column)
+                for key, column in zip(counts, columns, strict=True)
+            }
+            caveats = list(dict.fromkeys(text for part in self.parts for text in part.caveats))
+        return Run(
+            id=self.stored.id,
+            name=self.stored.name,
+            labels=self.stored.labels,
+            verdict=verdict,
+            counts=Counts(**counts),
+            attempts=self.stored.attempts,
+            caveats=caveats,
+            attempt=self.attempt.number,
+            time=iso_time(self.stored.happened),
+            job=self.job if self.logs else "",
+            several_logs=len(self.all_logs) > 1,
+        )
+
+    def text(self, log: int) -> Log:
+        if log not in self._texts:
+            self._texts[log] = texts.open_log(self.store, self.all_logs[log])
+        return self._texts[log]
+
+    def logs_named(self, name: str) -> list[StoredLog]:
+        exact = [log for log in self.all_logs if log.name == name]
+        matches = name_filter(name)
+        found = exact or [log for log in self.all_logs if matches(log.name) or matches(log.job)]
+        if not found:
+            names = suggesting(name, (log.name for log in self.all_logs))
+            raise UserError(f"run {self.stored.id} has no log {name!r}{names}")
+        return found
+
+    def evidence(self, log: int, lines: Iterable[tuple[int, str]]) -> list[Evidence]:
+        name = self.all_logs[log].name
+        return [Evidence(log=name, line=number, text=text) for number, text in lines]
+
+    def step(self, log: int, step: events.Step) -> Step:
+        return Step(
+            name=step.name,
+            log=self.all_logs[log].name,
+            start=step.span.start,
+            end=step.span.end,
+            outcome=step.outcome,
+            command=step.command,
+            exit_code=step.exit_code,
+            seconds=step.seconds,
+        )
+
+
+@contextmanager
+def viewing(workspace: Workspace, *refs: str, job: str = "") -> Iterator[list[View]]:
+    """Index what needs it, then give a view of each run, all of one state of the store."""
+    found: dict[str, tuple[str, int]] = {}
+    # Indexing a path moves `latest`, so that is settled first.
+    for ref in sorted(refs, key=lambda each: not each.startswith("latest")):
+        if ref not in found:
+            found[ref] = resolve(workspace, ref)
+    with workspace.store.snapshot():
+        views = []
+        for run_id, attempt in map(found.__getitem__, refs):
+            if not (run := runs.run_with_id(workspace.store, run_id)):
+                raise UserError(f"run {run_id} has just been removed")
+            views.append(View(workspace.store, run, attempt, job))
+        yield views
+
+
+def resolve(workspace: Workspace, ref: str, may_index: bool = True) -> tuple[str, int]:
+    """A run's id, and the attempt that was named, or 0."""
+    attempt = 0
+    if (match := _ATTEMPT.fullmatch(ref)) and not workspace.locate(ref):
+        ref, attempt = match["run"], int(match["number"])
+        if not attempt:
+            raise UserError("attempts are numbered from 1, as in RUN@1")
+    return _run_id(workspace, ref or "latest", may_index), attempt
+
+
+def _run_id(workspace: Workspace, ref: str, may_index: bool) -> str:
+    store = workspace.store
+    if match := _LATEST.fullmatch(ref):
+        return _latest(workspace, int(match["back"] or 0))
+    if runs.run_with_id(store, ref):
+        return ref
+    path = workspace.locate(ref) if may_index and not workspace.access.read_only else None
+    if (path and not path.is_dir()) or (may_index and (ref == "-" or is_url(ref))):
+        return _indexed(workspace, ref)
+    if named := runs.runs_named(store, ref, 1):
+        return named[0].id
+    if _ID_START.fullmatch(ref) and len(starting := runs.runs_starting(store, ref, 2)) == 1:
+        return starting[0].id
+    if path or (may_index and ("/" in ref or "\\" in ref)):
+        return _indexed(workspace, ref)
+    known = (name for run in runs.newest_runs(store, {}, most=200) for name in (run.name, run.id))
+    raise UserError(f"no run or file is called {ref!r}{suggesting(ref, known)}")
+
+
+def _indexed(workspace: Workspace, ref: str) -> str:
+    sources, _ = workspace.sources(ref)
+    if len(sources) > 1:
+        raise UserError(
+            f"{ref} holds {len(sources)} runs; name one file, or index it with merge as one run"
+        )
+    return workspace.index(sources).runs[0]
+
+
+def _latest(workspace: Workspace, back: int) -> str:
+    recent = origins.recent_runs(workspace.store, workspace.folders, back + 1)
+    if len(recent) > back:
+        return recent[back]
+    have = f"only {len(recent)} run(s) were" if recent else "no run was"
+    raise UserError(f"{have} indexed from this project's folder; give a log's path or a run's id")

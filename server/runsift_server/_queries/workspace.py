@@ -1,0 +1,86 @@
+"""What one call may use: the store, the files it may read, and whom to tell of progress."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from runsift_indexers._errors import UserError
+from runsift_indexers._indexing import Indexed, Progress, Request, index
+from runsift_indexers._sources import local
+from runsift_indexers._sources.checkout import project_folder
+from runsift_indexers._sources.source import RunSource
+from runsift_indexers._store.connection import Store
+
+_URL = re.compile(r"https?://", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """What a front end lets its caller reach."""
+
+    roots: Sequence[Path] | None = None
+    """Resolved folders under which files may be read. None, for a person's own shell, is any."""
+    hosts: Sequence[str] | None = None
+    """Hosts that may be fetched from. None is any."""
+    read_only: bool = False
+
+
+def is_url(given: str) -> bool:
+    return bool(_URL.match(given))
+
+
+@dataclass(slots=True)
+class Workspace:
+    store: Store
+    access: Access = field(default_factory=Access)
+    progress: Progress = lambda _done, _total, _what: None
+    checkpoint: Callable[[], None] = lambda: None
+    """Long queries call this now and then. It raises if the caller has cancelled."""
+
+    @property
+    def folders(self) -> list[str]:
+        """The project folders whose runs `latest` means. A read-only server has every one."""
+        if self.access.read_only:
+            return []
+        places = [*(self.access.roots or ()), Path.cwd()]
+        return list(dict.fromkeys(str(project_folder(place)) for place in places))
+
+    def allows(self, path: Path) -> bool:
+        roots = self.access.roots
+        return roots is None or any(path.is_relative_to(root) for root in roots)
+
+    def locate(self, given: str) -> Path | None:
+        """The file or folder meant, if it exists and may be read. Roots are tried in turn."""
+        try:
+            for base in (Path(), *(self.access.roots or ())):
+                path = base / Path(given).expanduser()
+                if given and self.allows(path.resolve()) and path.exists():
+                    return path
+        except (OSError, ValueError, RuntimeError):  # not a path at all
+            pass
+        return None
+
+    def sources(self, given: str, last: int = 0) -> tuple[list[RunSource], list[str]]:
+        """The runs that a path, a URL or `-` stands for, and a word on any that are left out."""
+        if self.access.read_only:
+            raise UserError("this server is read-only and indexes nothing; name a stored run")
+        if is_url(given):
+            raise UserError("download the log first, and give its path")
+        if last:
+            raise UserError("`last` goes with the URL of a workflow or job, not with a file")
+        if given == "-" and self.access.roots is None:
+            return [local.standard_input()], []
+        if not given.strip():
+            raise UserError("give the path of a log")
+        return local.local_sources(str(self.locate(given) or given), self.allows)
+
+    def index(
+        self,
+        sources: Sequence[RunSource],
+        labels: Mapping[str, str] | None = None,
+        encoding: str = "",
+        name: str = "",
+    ) -> Indexed:
+        request = Request(self.folders[0], labels or {}, encoding, name, self.progress)
+        return index(self.store, sources, request)

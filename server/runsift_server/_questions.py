@@ -1,0 +1,274 @@
+"""Every tool and command, declared once. MCP, the command line and the docs are made from this.
+
+Names, defaults and choices here are promises. Queries and renderers are named rather than
+imported, so that a command loads only its own.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, Literal, NamedTuple
+
+from runsift_indexers._events import Status
+
+
+class Argument(NamedTuple):
+    name: str
+    type: Literal["string", "integer", "boolean", "strings", "labels"]
+    help: str
+    default: object = None
+    """None leaves it to the query."""
+    choices: tuple[str, ...] = ()
+    least: int | None = 0
+    most: int = 10**12
+    required: bool = False
+
+
+class Question(NamedTuple):
+    tool: str
+    command: str
+    description: str
+    """Its first sentence also serves as the command's summary."""
+    arguments: tuple[Argument, ...]
+    positional: tuple[str, ...]
+    query: str
+    renderer: str
+    examples: tuple[str, ...]
+    """What follows the command."""
+
+    def load(self) -> tuple[Callable[..., Any], Callable[..., None]]:
+        return _load("_queries", self.query), _load("_render", self.renderer)
+
+
+def _load(package: str, name: str) -> Any:
+    module, _, function = name.partition(".")
+    return getattr(import_module(f"runsift_server.{package}.{module}"), function)
+
+
+MAX_TOKENS = Argument(
+    "max_tokens",
+    "integer",
+    "Reply budget; default 2000, at least 200",
+    2000,
+    least=200,
+    most=200_000,
+)
+_RUN = Argument(
+    "run",
+    "string",
+    "Run id, name, latest (default), latest~N, or a log's path or URL; RUN@N is attempt N",
+    "latest",
+)
+_JOB = Argument("job", "string", "Only this job, in a run of several")
+_NAME = Argument("name", "string", "Substring, or glob with *")
+_LOG = Argument("log", "string", "Log or job name, in a run of several")
+_OFFSET = Argument("offset", "integer", "Entries to skip, from the last reply")
+
+QUESTIONS = (
+    Question(
+        "diagnose_run",
+        "why",
+        "Say whether a CI, build or test run failed, and why. Start here: pass a log's path or URL "
+        "as run, in any format and of any size. Gives the verdict, counts, ranked causes with the "
+        "log lines that prove them, caveats, and the next useful call.",
+        (_RUN, _JOB, _OFFSET),
+        ("run",),
+        "diagnosis.diagnose_run",
+        "diagnosis.render",
+        ("build.log", "latest --job windows", "build.log@1"),
+    ),
+    Question(
+        "list_failures",
+        "failures",
+        "List what failed: tests, suites, build errors and steps. A long list comes grouped by "
+        "cause, or by test family where the log gives no reasons. Then use get_stacktrace on one.",
+        (
+            _RUN,
+            _JOB,
+            Argument("group", "string", "Open a group from the last reply, or all for a flat list"),
+            Argument(
+                "kind", "string", "Only this kind", choices=("test", "suite", "build", "step")
+            ),
+            _NAME,
+            _OFFSET,
+        ),
+        ("run",),
+        "failures.list_failures",
+        "listings.render_failures",
+        ("build.log", "latest --group c2", "latest --name 'test_io*'"),
+    ),
+    Question(
+        "get_stacktrace",
+        "trace",
+        "Show one failure in full: its message, the log's account, its stack frames (repeats and "
+        "runtime frames folded) and the output just before. Says so if the log has no trace.",
+        (
+            _RUN,
+            Argument(
+                "failure", "string", "An id (f3, c2) or part of a test's name; default: top cause"
+            ),
+            Argument("full", "boolean", "Every frame, unfolded"),
+            _OFFSET,
+        ),
+        ("run", "failure"),
+        "traces.get_stacktrace",
+        "traces.render",
+        ("build.log", "latest test_login", "latest f3 --full"),
+    ),
+    Question(
+        "list_tests",
+        "tests",
+        "List a run's tests with their status, time and reason. Use it for the slowest tests, why "
+        "tests were skipped (grouped by reason), or whether one test ran.",
+        (
+            _RUN,
+            _JOB,
+            Argument(
+                "status",
+                "string",
+                "failed includes errors and crashes; skipped includes xfailed and disabled",
+                choices=(*map(str, Status), "retried"),
+            ),
+            _NAME,
+            Argument("sort", "string", "Default: log", choices=("log", "slowest", "name")),
+            Argument("group", "string", "Open a group of skips, or all for a flat list"),
+            _OFFSET,
+        ),
+        ("run",),
+        "tests.list_tests",
+        "listings.render_tests",
+        ("build.log --sort slowest", "latest --status skipped"),
+    ),
+    Question(
+        "describe_run",
+        "describe",
+        "Show where a run's time went and what its environment was. Covers its logs and jobs, "
+        "attempts, steps with exit codes, and the commit, node, OS, compiler, GPU and package "
+        "versions that the log states.",
+        (
+            _RUN,
+            Argument(
+                "section",
+                "string",
+                "One section in full; default: an overview",
+                choices=("logs", "attempts", "steps", "environment"),
+            ),
+            _NAME,
+            _OFFSET,
+        ),
+        ("run",),
+        "description.describe_run",
+        "description.render",
+        ("build.log", "latest --section environment --name numpy"),
+    ),
+    Question(
+        "compare_runs",
+        "compare",
+        "Show what changed between two runs or attempts. Gives new, fixed and persistent failures, "
+        "added, missing and newly skipped tests, slow-downs and environment changes.",
+        (
+            Argument(
+                "base", "string", "The earlier run; default: the last related run that passed"
+            ),
+            Argument("head", "string", "The later run; default: latest", "latest"),
+            _JOB,
+            _OFFSET,
+        ),
+        ("base", "head"),
+        "comparison.compare_runs",
+        "comparison.render",
+        ("good.log bad.log", "latest", "build.log@1 build.log@2"),
+    ),
+    Question(
+        "search_logs",
+        "search",
+        "Find lines in one run, or in all runs. Says in which runs a message occurs, and in which "
+        "it first did. Repeats are folded. Then use read_log around a line.",
+        (
+            Argument("query", "string", "What to find", required=True),
+            Argument("run", "string", "A run, or a log's path or URL; default: all runs"),
+            _LOG,
+            Argument(
+                "mode",
+                "string",
+                "text (default): substring, any case; words: whole words in any order, fastest "
+                "over many runs; regex: RE2, case-sensitive without (?i)",
+                choices=("text", "words", "regex"),
+            ),
+            Argument("context", "integer", "Lines around each match, up to 50", most=50),
+            Argument("exclude", "string", "Drop lines that match this too"),
+            Argument("start", "integer", "First line"),
+            Argument("end", "integer", "Last line"),
+            _OFFSET,
+        ),
+        ("query",),
+        "search.search_logs",
+        "lines.render_search",
+        ("'connection refused'", "'exit code [1-9]' --mode regex --run build.log --context 2"),
+    ),
+    Question(
+        "read_log",
+        "log",
+        "Read a range of a log's cleaned lines. Use it around a line number from another reply, "
+        "not to page through a whole log.",
+        (
+            _RUN,
+            _LOG,
+            Argument("start", "integer", "First line; -50 gives the last 50", least=None),
+            Argument("end", "integer", "Last line"),
+            Argument("column", "integer", "Read the one line at start from this column"),
+            Argument("timestamps", "boolean", "Show each line's time"),
+        ),
+        ("run",),
+        "reading.read_log",
+        "lines.render_excerpt",
+        ("latest --start 120 --end 160", "build.log --start -30 --timestamps"),
+    ),
+    Question(
+        "list_runs",
+        "runs",
+        "List stored runs of all projects, the newest first.",
+        (
+            Argument("labels", "labels", "Only runs with these, e.g. project, branch, commit"),
+            Argument(
+                "verdict",
+                "string",
+                "Only these",
+                choices=("failed", "incomplete", "passed", "unknown"),
+            ),
+            _OFFSET,
+        ),
+        (),
+        "runs.list_runs",
+        "listings.render_runs",
+        ("", "--label branch=main --verdict failed"),
+    ),
+    Question(
+        "index_logs",
+        "index",
+        "Store logs as runs. Other tools index a single log by themselves, so use this for folders "
+        "(a run for each file), labels, merging, or a CI job's recent runs.",
+        (
+            Argument("source", "string", "A file, folder, archive or URL", required=True),
+            Argument("more_sources", "strings", "Further sources"),
+            Argument("name", "string", "A name for the run"),
+            Argument("labels", "labels", "E.g. project, branch, commit, job"),
+            Argument("merge", "boolean", "Join all sources into one run"),
+            Argument("encoding", "string", "If not UTF-8 or marked UTF-16, e.g. cp1252"),
+            Argument(
+                "last", "integer", "With a workflow's or job's URL: its last N runs", most=500
+            ),
+            _OFFSET,
+        ),
+        ("source", "more_sources"),
+        "runs.index_logs",
+        "listings.render_indexed",
+        (
+            "build.log --label branch=main",
+            "logs/",
+            "console.log junit.xml --merge",
+            "- < build.log",
+        ),
+    ),
+)
+
+BY_TOOL = {question.tool: question for question in QUESTIONS}

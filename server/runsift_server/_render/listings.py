@@ -1,0 +1,110 @@
+"""The replies of index_logs, list_runs, list_failures and list_tests."""
+
+from runsift_server._queries.answers import Run
+from runsift_server._queries.failures import Failure, FailureList
+from runsift_server._queries.runs import IndexedRuns, RunList
+from runsift_server._queries.tests import Test, TestList
+from runsift_server._render import phrases
+from runsift_server._render.lists import Item, add_list, group_items
+from runsift_server._render.page import Page, Row, cells, clip, said
+
+
+def render_indexed(answer: IndexedRuns, page: Page) -> None:
+    page.add(said(f"Indexed {phrases.plural(answer.total, 'run')}.", "title"))
+    after: list[Row] = []
+    if answer.passed_over:
+        more = f" (and {len(answer.passed_over) - 1} more)" if answer.passed_over[1:] else ""
+        page.squeeze(said(f"Passed over {clip(answer.passed_over[0], 160)}{more}", "note"), 0.3)
+    if answer.total == len(answer.runs) == 1:
+        after += phrases.caveat_rows(page, answer.runs[0], 0.15)
+    if red := [run for run in answer.runs if run.verdict != "passed"]:
+        after.append(said(f"Next: {page.call('diagnose_run', run=red[0].id)}", "next"))
+    add_list(page, map(_run, answer.runs), answer.offset, answer.total, after)
+
+
+def render_runs(answer: RunList, page: Page) -> None:
+    if not answer.total:
+        page.add(said(f"No runs match. Add one with {page.call('index_logs', source='PATH')}."))
+        return
+    page.add(said(f"{phrases.plural(answer.total, 'run')}, the newest first.", "title"))
+    add_list(page, map(_run, answer.runs), answer.offset, answer.total)
+
+
+def _run(run: Run) -> Item:
+    labels = " ".join(
+        f"{key}={value[:8] if key == 'commit' else clip(value, 40)}"
+        for key, value in run.labels.items()
+    )
+    when = run.time[:16].replace("T", " ")
+    return Item(
+        [cells(run.id, run.verdict, when, clip(run.name, 80), phrases.counts(run.counts), labels)]
+    )
+
+
+def render_failures(answer: FailureList, page: Page) -> None:
+    run = answer.run
+    page.squeeze(phrases.headline(run))
+    if not answer.total:
+        _nothing(page, "failure", answer.nearest)
+        page.add(*phrases.caveat_rows(page, run, 0.8))
+        return
+    total = phrases.plural(answer.total, "failure")
+    if answer.groups:
+        page.add(said(f"{total} in {phrases.plural(len(answer.groups), 'group')}.", "heading"))
+        opening = page.call("list_failures", run=run.ref, job=run.job, group=answer.groups[0].id)
+        items = group_items(answer.groups[answer.offset :])
+        add_list(
+            page, items, answer.offset, len(answer.groups), [said(f"Open one: {opening}", "next")]
+        )
+        return
+    page.add(said(f"{total}, the likeliest cause's first.", "heading"))
+    first = answer.failures[0].id if answer.failures else ""
+    after = [said(f"Next: {page.call('get_stacktrace', run=run.ref, failure=first)}", "next")]
+    told: dict[str, str] = {}
+    add_list(
+        page, (_failure(f, run, told) for f in answer.failures), answer.offset, answer.total, after
+    )
+
+
+def _failure(failure: Failure, run: Run, told: dict[str, str]) -> Item:
+    kind = failure.status if failure.kind == "test" else failure.kind
+    where = phrases.place(run, failure.log, failure.line)
+    rows = [cells(failure.id, kind, clip(failure.test or failure.location, 300), where)]
+    if failure.message:
+        first = told.setdefault(failure.message, failure.id)
+        message = clip(failure.message, 200) if first == failure.id else f"as {first}"
+        rows.append(said(f"  {failure.cause}: {message}", "note"))
+    return Item(rows)
+
+
+def render_tests(answer: TestList, page: Page) -> None:
+    run = answer.run
+    page.squeeze(phrases.headline(run))
+    if answer.unnamed:
+        page.add(said(f"The log counts {answer.unnamed} more that it does not name.", "note"))
+    if not answer.total:
+        _nothing(page, "test", answer.nearest)
+    elif answer.groups:
+        groups = phrases.plural(len(answer.groups), "group")
+        page.add(said(f"{answer.total} skipped in {groups}.", "heading"))
+        opening = page.call("list_tests", run=run.ref, job=run.job, group=answer.groups[0].id)
+        items = group_items(answer.groups[answer.offset :])
+        add_list(
+            page, items, answer.offset, len(answer.groups), [said(f"Open one: {opening}", "next")]
+        )
+    else:
+        page.add(said(f"{phrases.plural(answer.total, 'test')}:", "heading"))
+        add_list(page, (_test(test, run) for test in answer.tests), answer.offset, answer.total)
+
+
+def _test(test: Test, run: Run) -> Item:
+    tries = f"(tries: {', '.join(test.outcomes[-6:])})" if test.outcomes[1:] else ""
+    job = f"[{clip(test.job, 40)}]" if run.several_logs else ""
+    notes = " ".join(filter(None, (job, tries, clip(test.reason, 120))))
+    return Item([cells(test.status, phrases.duration(test.seconds), clip(test.name, 400), notes)])
+
+
+def _nothing(page: Page, noun: str, nearest: list[str]) -> None:
+    page.add(said(f"No {noun} matches." if nearest else f"No {noun}s to list."))
+    for name in nearest:
+        page.squeeze(said(f"Nearest: {name}"), 0.5)

@@ -1,0 +1,62 @@
+"""Lists that end with `offset=N` when, and only when, there is more."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from runsift_server._queries.groups import Group
+from runsift_server._render.page import Page, Row, cells, clip, said
+
+_FAMILIES_IN_A_ROW = 8
+
+
+class Item(NamedTuple):
+    rows: Sequence[Row]
+    entries: int = 1
+    """How many entries of the list these rows stand for."""
+
+
+def add_list(
+    page: Page, items: Iterable[Item], offset: int, total: int | None, after: Sequence[Row] = ()
+) -> None:
+    """Add as many items as fit, and at least one. `total` is None if more, uncounted, follow.
+
+    The rows `after` come last but for the offset, and only if they leave the list most of the room.
+    """
+    after = after if page.part(0.3).fits(after) else ()
+    at = offset
+    with page.keeping_room(
+        *after, _more(page, 10 * (total or offset + 1000), total and 20 * total)
+    ):
+        for item in items:
+            if not page.add(*item.rows):
+                if at > offset:
+                    break
+                for left, row in zip(range(len(item.rows), 0, -1), item.rows, strict=True):
+                    page.squeeze(row, 1 / min(left, 2))
+            at += item.entries
+    if total is not None and 0 < total <= offset:
+        page.add(said(f"The list has only {total} entries, so this page is empty.", "note"))
+    page.add(*after)
+    if total is None or at < total:
+        page.add(_more(page, at, total))
+
+
+def _more(page: Page, at: int, total: int | None) -> Row:
+    left = "More" if total is None else f"{total - at} more"
+    return said(f"{left}: {page.call(offset=at)}", "next")
+
+
+def group_items(groups: Sequence[Group]) -> Iterator[Item]:
+    """A row for each reason, then families, several to a row."""
+    for group in groups:
+        if group.message:
+            many = "e.g. " if group.count > 1 else ""
+            example = f"({many}{clip(group.example, 120)})" if group.example else ""
+            yield Item([cells(group.id, f"{group.count}×", clip(group.message, 160), example)])
+    families = [group for group in groups if not group.message]
+    for at in range(0, len(families), _FAMILIES_IN_A_ROW):
+        some = families[at : at + _FAMILIES_IN_A_ROW]
+        rows = [said("- " + ", ".join(f"{clip(each.id, 60)} ({each.count})" for each in some))]
+        if at == 0:
+            rows.insert(0, said("With no reason in the log, by family:", "heading"))
+        yield Item(rows, len(some))

@@ -1,0 +1,53 @@
+"""The wording that replies share."""
+
+from runsift_server._queries.answers import Counts, Run, Step
+from runsift_server._render.page import Page, Row, clip, said
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    if seconds < 60:
+        return f"{seconds:.3g}s" if seconds >= 0.001 else "0s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m{rest:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
+
+
+def counts(tally: Counts) -> str:
+    parts = ((tally.failed, "failed"), (tally.passed, "passed"), (tally.skipped, "skipped"))
+    text = ", ".join(f"{count} {word}" for count, word in parts if count)
+    return text + (" (partial counts)" if text and not tally.complete else "")
+
+
+def place(run: Run, log: str, line: int) -> str:
+    return f"{clip(log, 80)} line {line}" if run.several_logs else f"line {line}"
+
+
+def headline(run: Run) -> Row:
+    """The verdict first, then the counts, and which run and attempt they are of."""
+    about = [f"run {run.id}"]
+    if run.attempts > 1:
+        about.append(f"attempt {run.attempt} of {run.attempts}")
+    if run.job:
+        about.append(f"job {clip(run.job, 40)}")
+    tally = f": {counts(run.counts)}" if counts(run.counts) else ""
+    return said(f"{run.verdict.upper()}{tally} [{', '.join(about)}]", "title")
+
+
+def step_name(step: Step, width: int = 100) -> str:
+    code = f" (exit {step.exit_code})" if step.exit_code else ""
+    return clip(" ".join(step.name.split()), width) + code
+
+
+def caveat_rows(page: Page, run: Run, share: float = 0.25) -> list[Row]:
+    """As many caveats as fit a share of the room, and a count of the rest."""
+    draft = page.part(share)
+    for at, caveat in enumerate(run.caveats):
+        row = said(f"Caveat: {clip(caveat, 300)}", "note")
+        if not (draft.add(row) or (at == 0 and draft.squeeze(row))):
+            return [*draft.rows, said(f"({plural(len(run.caveats) - at, 'more caveat')})", "note")]
+    return draft.rows

@@ -1,0 +1,144 @@
+"""get_stacktrace's reply: the message, the log's account, the frames, and what came before."""
+
+from collections.abc import Iterator
+
+from runsift_server._queries.answers import Evidence
+from runsift_server._queries.traces import Stacktrace, Trace
+from runsift_server._render import phrases
+from runsift_server._render.frames import folded_rows, frame_row
+from runsift_server._render.lists import Item, add_list
+from runsift_server._render.page import Page, Row, clip, quoted, said
+
+_LEAST_FOR_A_TRACE = 40
+
+
+def render(answer: Stacktrace, page: Page) -> None:
+    _heading(answer, page)
+    if answer.full and answer.traces:
+        items = [Item([row]) for trace in answer.traces for row in _every_frame(trace)]
+        add_list(page, items[answer.offset :], answer.offset, len(items))
+        return
+    width = 2000 if answer.full else 400
+    account = [quoted(each.line, each.text, width) for each in answer.evidence]
+    spare = 1 - page.cost(account[:150]) / max(page.room, 1)
+    stacks = _stacks(answer, page.part(max(spare - 0.15, 0.45)))
+    with page.keeping_room(*stacks):
+        before = _before(answer, page.part(0.15 if spare < 0.5 else 0.5))
+        with page.keeping_room(*before):
+            told = _account(answer, account, page.part())
+    comes_first = (
+        bool(before and answer.evidence) and answer.before[-1].line < answer.evidence[-1].line
+    )
+    page.add(*(before + told + stacks if comes_first else told + stacks + before))
+
+
+def _heading(answer: Stacktrace, page: Page) -> None:
+    failure, run = answer.failure, answer.run
+    if not failure:
+        page.squeeze(phrases.headline(run))
+        page.add(
+            said(
+                "No failure is recorded for this run."
+                + " The log has no trace." * (not answer.traces)
+            )
+        )
+        return
+    kind = failure.status if failure.kind == "test" else f"{failure.kind} failure"
+    where = phrases.place(run, failure.log, failure.line)
+    page.squeeze(
+        said(f"{failure.id} {kind}, {where}" + f": {failure.test}" * bool(failure.test), "title"),
+        0.35,
+    )
+    if answer.offset:
+        return
+    if failure.message:
+        page.squeeze(said(f"Message: {failure.message}"), 0.35)
+    if not answer.traces:
+        page.add(said("The log has no stack trace for this failure.", "note"))
+    if failure.location:
+        page.squeeze(said(f"Open: {failure.location}"), 0.2)
+    notes = [
+        f"Rerun: {answer.rerun}" * bool(answer.rerun),
+        f"Failed inside it: {clip(', '.join(answer.inner), 300)}" * bool(answer.inner),
+    ]
+    if answer.relayed:
+        lines = ", ".join(map(str, answer.relayed[:6])) + ", …" * bool(answer.relayed[6:])
+        notes.append(f"Only passed on by line(s) {lines}.")
+    for note in filter(None, notes):
+        if page.part(0.15).fits([said(note)]):
+            page.add(said(note))
+
+
+def _title(trace: Trace) -> Row:
+    frames = phrases.plural(len(trace.frames), "frame")
+    return said(
+        f"Trace at line {trace.line}, {frames}, innermost first: {clip(trace.title, 120)}",
+        "heading",
+    )
+
+
+def _every_frame(trace: Trace) -> Iterator[Row]:
+    yield _title(trace)
+    yield from (frame_row(number, frame, 1000) for number, frame in enumerate(trace.frames))
+
+
+def _stacks(answer: Stacktrace, page: Page) -> list[Row]:
+    failure = answer.failure.id if answer.failure else ""
+    call = page.call("get_stacktrace", run=answer.run.ref, failure=failure, full=True)
+    more = said(f"Frames were left out: {call}", "next")
+    cut = False
+    with page.keeping_room(more):
+        for at, trace in enumerate(answer.traces):
+            if at and page.room < _LEAST_FOR_A_TRACE:
+                cut = True
+                break
+            draft = page.part(1 if at + 1 == len(answer.traces) else 0.6)
+            draft.squeeze(_title(trace), 0.6)
+            cut |= not all(map(draft.add, folded_rows(trace.frames)))
+            page.add(*draft.rows)
+    if cut:
+        page.add(more)
+    return page.rows
+
+
+def _before(answer: Stacktrace, page: Page) -> list[Row]:
+    heading = said("Output before it:", "heading")
+    with page.keeping_room(heading):
+        all(page.add(quoted(each.line, each.text, 160)) for each in reversed(answer.before))
+    return [heading, *reversed(page.rows)] if page.rows else []
+
+
+def _account(answer: Stacktrace, rows: list[Row], page: Page) -> list[Row]:
+    """All of it if it fits. Otherwise the lines around the message, then its two ends."""
+    if not rows:
+        return []
+    heading = said("Evidence:", "heading")
+    if page.add(heading, *rows):
+        return page.rows
+    lines = answer.evidence
+    log = lines[0].log if answer.run.several_logs else ""
+    call = page.call(
+        "read_log", run=answer.run.ref, log=log, start=lines[0].line, end=lines[-1].line
+    )
+    centre = _message_at(answer, lines)
+    last = len(rows) - 1
+    order = sorted(
+        range(len(rows)), key=lambda at: min(abs(at - centre), 2 * at + 3, 2 * (last - at) + 6)
+    )
+    taken: dict[int, Row] = {}
+    with page.keeping_room(heading, said(f"{len(rows)} lines were left out: {call}")):
+        for at in order:
+            if not (page.add(rows[at]) or (page.room > 30 and page.squeeze(rows[at], 0.5))):
+                break
+            taken[at] = page.rows[-1]
+    more = said(f"{len(rows) - len(taken)} lines were left out: {call}", "next")
+    shown = [heading, *(taken[at] for at in sorted(taken))]
+    return [*shown, more] if taken and len(taken) < len(rows) else shown if taken else []
+
+
+def _message_at(answer: Stacktrace, lines: list[Evidence]) -> int:
+    start = answer.failure.message[:40] if answer.failure else ""
+    holding = (
+        at for at, each in enumerate(lines) if start and start in " ".join(each.text.split())
+    )
+    return next(holding, 0)

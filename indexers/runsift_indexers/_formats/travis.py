@@ -57,7 +57,8 @@ _FACTS = {
 }
 _WANTED = "|".join(
     [
-        r'\$ |The command "|Done\. |Your build has been stopped|failed to deploy|R CMD check failed',
+        r'\$ |The command "|Done\. |Your build has been stopped',
+        r"failed to deploy|R CMD check failed",
         r'Timeout \(\d+ minutes\) reached\. Terminating "',
         *map(re.escape, (*_BANNERS, *_STOPS, *_FACTS)),
     ]

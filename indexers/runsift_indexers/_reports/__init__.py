@@ -1,0 +1,1 @@
+"""What the readers of report files share: XML, JSON, and the words and numbers inside them."""

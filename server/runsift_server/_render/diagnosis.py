@@ -1,77 +1,164 @@
-"""diagnose_run's reply."""
+"""diagnose_run's reply: one cause told well, and then as many more as the budget allows."""
 
-from runsift_server._queries.answers import Evidence
+from collections import deque
+from collections.abc import Iterator
+from os.path import commonprefix
+
 from runsift_server._queries.diagnosis import Cause, Diagnosis
 from runsift_server._render import phrases
-from runsift_server._render.page import Page, Row, clip, quoted, said
+from runsift_server._render.page import Page, Row, clip, said
+from runsift_server._render.sections import Quote, Section, quotes, share_out
+
+SHARES = {
+    "alone": 220.0,  # tokens that the first cause gets before anything else
+    "wait": 40.0,  # and before each further cause opens
+    "decay": 1.2,  # the nth cause's share is n to the minus this
+    "context": 0.6,
+    "context_of_guess": 0.3,
+}
+_BRIEF = 500
+_NAMES_IN_A_ROW = 200
+_LONGEST_NAME = 160
+_LINES_BEFORE_RERUN = 6
+_LINES_BETWEEN_NAMES = 4
+_MOST_RERUNS = 3
 
 
 def render(answer: Diagnosis, page: Page) -> None:
+    brief = page.budget <= _BRIEF
     page.squeeze(phrases.headline(answer.run))
-    closing = [
-        *_attempts(answer),
-        *phrases.caveat_rows(page, answer.run, 0.15),
-        *_next(answer, page),
-    ]
-    shown = 0
-    with page.keeping_room(*closing, said("99 more causes: offset=99")):
-        if answer.failed_step:
-            page.squeeze(said(f"Failed step: {phrases.step_name(answer.failed_step)}"), 0.2)
-        for at, cause in enumerate(answer.causes):
-            if at and page.room < 80:
-                break
-            draft = page.part(1 if at + 1 == len(answer.causes) or page.room < 400 else 0.6)
-            _cause(cause, answer, draft)
-            page.add(*draft.rows)
-            shown += 1
-        if answer.context and page.room > 60:
-            page.add(said("Context:", "heading"))
-            _evidence(answer.context, page)
-    page.add(*closing)
-    if left := answer.total_causes - answer.offset - shown:
-        more = page.call(offset=answer.offset + shown)
-        page.add(said(f"{phrases.plural(left, 'more cause')}: {more}", "next"))
+    if step := answer.failed_step:
+        page.squeeze(said(f"Failed step: {phrases.step_name(step, 60 if brief else 120)}"), 0.2)
+    notes = [*_attempts(answer, page), *phrases.caveat_rows(page, answer.run, 0.15)]
+    causes = [_cause(cause, at, answer, page) for at, cause in enumerate(answer.causes)]
+    context = _context(answer)
+    longest_ending = _ending(answer, page, 0 if answer.total_causes > 1 else 1, 999)
+    with page.keeping_room(*notes, *longest_ending):
+        share_out(page, causes, [context])
+    told = [section for section in causes if section.spent]
+    for section in (*told, context):
+        page.add(*section.rows())
+    page.add(*notes)
+    left = sum(isinstance(entry, Quote) for section in told for entry in section.entries)
+    page.add(*_ending(answer, page, len(told), left))
 
 
-def _cause(cause: Cause, answer: Diagnosis, page: Page) -> None:
-    about = [cause.category + "?" * cause.guessed, *filter(None, [cause.history])]
-    message = cause.message or "the log gives no reason"
-    page.squeeze(said(f"{cause.id} [{'; '.join(about)}] {clip(message, 200)}", "heading"), 0.4)
+def _cause(cause: Cause, at: int, answer: Diagnosis, page: Page) -> Section:
+    lines = quotes(cause.evidence, 2 if at == 0 else 1)
+    heading = page.part(0.55 if at == 0 else 1)
+    heading.squeeze(said(_title(cause, lines), "heading"), 0.7)
+    if cause.message and not _states(lines, cause.message) and cause.tests:
+        heading.squeeze(said(f"  {clip(cause.message, 240)}"), 0.7)
     if cause.families and cause.count > 3:
         listed = ", ".join(f"{name} ({count})" for name, count in cause.families.items())
-        page.squeeze(said(f"  {phrases.plural(cause.count, cause.kind)}: {listed}"), 0.5)
-    elif cause.tests:
-        page.squeeze(
-            said(f"  {phrases.plural(cause.count, cause.kind)}: {', '.join(cause.tests)}"), 0.3
-        )
-    if cause.location:
-        page.squeeze(said(f"  Open: {cause.location}"), 0.2)
-    if answer.run.several_logs and cause.evidence:
-        page.squeeze(said(f"  In {cause.evidence[0].log}:"), 0.2)
-    _evidence(cause.evidence, page)
+        heading.squeeze(said(f"  Most in: {listed}"), 0.7)
+    if len(cause.jobs) > 1:
+        heading.squeeze(said(f"  In {len(cause.jobs)} jobs: {', '.join(cause.jobs)}"), 0.3)
+    log = cause.evidence[0].log if cause.evidence else ""
+    if answer.run.several_logs and log:
+        heading.squeeze(said(f"  From {log}:"), 0.5)
+    if cause.location and (at == 0 or not cause.tests) and not _opens_with(lines, cause.location):
+        heading.squeeze(said(f"  Open: {cause.location}"), 0.7)
+
+    entries: deque[Row | Quote] = deque(lines)
+    if cause.rerun and at < _MOST_RERUNS:
+        entries.insert(_LINES_BEFORE_RERUN, said(f"  Rerun: {cause.rerun}"))
+    for place, row in enumerate(_other_names(cause), 1):
+        entries.insert(place * _LINES_BETWEEN_NAMES, row)
+    wait = SHARES["alone"] + SHARES["wait"] * (at - 1) if at else 0
+    return Section(heading.rows, entries, (at + 1) ** -SHARES["decay"], wait, log)
 
 
-def _evidence(evidence: list[Evidence], page: Page) -> None:
-    draft = page.part()
-    taken = [each for each in evidence if draft.add(quoted(each.line, each.text, 200))]
-    page.add(*(quoted(each.line, each.text, 200) for each in sorted(taken, key=lambda e: e.line)))
+def _title(cause: Cause, lines: list[Quote]) -> str:
+    about = []
+    if cause.category != "unknown":
+        about.append(cause.category + "?" * cause.guessed)
+    if cause.suspected:
+        about.append("likeliest lines" if cause.count else "only a suspect")
+    if not cause.message:
+        about.append("no reason given")
+    about += filter(None, [cause.history])
+    words = [cause.id, *[f"[{'; '.join(about)}]"] * bool(about)]
+    if cause.tests:
+        if cause.count > 1:
+            words.append(f"{phrases.plural(cause.count, cause.kind)}, first")
+        words.append(_name(cause.tests[0]))
+    else:
+        words += [f"{cause.count} times"] * (cause.count > 1)
+        if not _states(lines, cause.message):
+            words.append(clip(cause.message, 240))
+    return " ".join(filter(None, words))
 
 
-def _attempts(answer: Diagnosis) -> list[Row]:
-    rows = []
+def _states(lines: list[Quote], message: str) -> bool:
+    """The first line, which is always shown, says it already."""
+    first = "".join(lines[0].text.split()) if lines else ""
+    words = "".join(message.split())
+    return words[:150] in first or (len(first) > 20 and words.endswith(first))
+
+
+def _opens_with(lines: list[Quote], location: str) -> bool:
+    return bool(lines) and any(
+        word.removeprefix("./").startswith(location) for word in lines[0].text.split()
+    )
+
+
+def _name(name: str) -> str:
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 20]}…{name[-half - 20 :]}"
+
+
+def _other_names(cause: Cause) -> Iterator[Row]:
+    """The cause's other tests, without the start that each shares with the one before."""
+    names: list[str] = []
+    for before, name in zip(cause.tests, cause.tests[1:], strict=False):
+        shared = commonprefix([before, name]).partition("[")[0]
+        cut = max(shared.rfind(mark) for mark in ("::", " > ", " › ", "#", "/", "."))
+        names.append(_name(f"…{name[cut:]}" if cut > 10 else name))
+        if sum(map(len, names)) >= _NAMES_IN_A_ROW:
+            yield said(f"  Also: {', '.join(names)}")
+            names = []
+    if names:
+        yield said(f"  Also: {', '.join(names)}")
+
+
+def _context(answer: Diagnosis) -> Section:
+    lines = [] if answer.offset else answer.context
+    log = lines[0].log if lines else ""
+    title = f"Context, from {clip(log, 80)}:" if answer.run.several_logs else "Context:"
+    guess = bool(answer.causes) and answer.causes[0].suspected
+    share = SHARES["context_of_guess" if guess else "context"]
+    entries: deque[Row | Quote] = deque(quotes(lines, 0))
+    return Section([said(title, "heading")], entries, share, SHARES["alone"] + 1, log)
+
+
+def _attempts(answer: Diagnosis, page: Page) -> list[Row]:
+    draft = page.part(0.25)
     for each in answer.earlier_attempts[-2:]:
         if each.same:
-            rows.append(said(f"Attempt {each.attempt} failed the same way.", "note"))
+            draft.add(said(f"Attempt {each.attempt} failed the same way.", "note"))
         elif each.other_causes:
             text = f"Attempt {each.attempt} failed differently: {clip(each.other_causes[0], 80)}"
-            rows.append(said(text, "note"))
+            draft.squeeze(said(text, "note"))
     if answer.retried:
-        rows.append(said(f"{phrases.plural(answer.retried, 'test')} passed only on retry.", "note"))
+        draft.add(said(f"{phrases.plural(answer.retried, 'test')} passed only on retry.", "note"))
+    return draft.rows
+
+
+def _ending(answer: Diagnosis, page: Page, told: int, lines_left: int) -> list[Row]:
+    rows = []
+    if answer.causes:
+        left_out = f"{phrases.plural(lines_left, 'line')} left out. " if lines_left else ""
+        rows.append(said(f"{left_out}Next: {_next_call(answer, page)}", "next"))
+    if (left := answer.total_causes - answer.offset - told) > 0:
+        more = page.call(offset=answer.offset + max(told, 1))
+        rows.append(said(f"{phrases.plural(left, 'more cause')}: {more}", "next"))
     return rows
 
 
-def _next(answer: Diagnosis, page: Page) -> list[Row]:
-    if not answer.causes:
-        return []
-    tool = "get_stacktrace" if answer.causes[0].message else "list_failures"
-    return [said(f"Next: {page.call(tool, run=answer.run.ref)}", "next")]
+def _next_call(answer: Diagnosis, page: Page) -> str:
+    top, run = answer.causes[0], answer.run
+    if top.suspected and top.evidence:
+        log = top.evidence[0].log if run.several_logs else ""
+        return page.call("read_log", run=run.ref, log=log, start=max(top.evidence[0].line - 10, 1))
+    return page.call("get_stacktrace" if top.message else "list_failures", run=run.ref)

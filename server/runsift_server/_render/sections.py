@@ -1,0 +1,147 @@
+"""Shares a page among sections that each have more to say than will fit.
+
+Every section lists its entries best first. The next entry goes to the section that has had least
+for its share, so any budget gets a prefix of each. The log's lines are then put back in order.
+"""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from itertools import groupby
+
+from runsift_server._queries.answers import Evidence
+from runsift_server._render.page import Page, Row, quoted
+
+_SHORT = 16
+_DEEP_INDENT = 8
+_PADDING = re.compile(r"(?<=\S) {5,}+")
+_ALIGNED = re.compile(r"[|^~│]")
+# Widths count no spaces, so that an indent or a table's padding does not use them up.
+_LINE = re.compile(r"(?:\s*+\S){0,110}+")
+_KEY_LINE = re.compile(r"(?:\s*+\S){0,260}+")
+_KEY_LINES = 2
+_LEAST_SAVED = 12
+
+
+@dataclass(slots=True)
+class Quote:
+    line: int
+    text: str
+    """As it is shown."""
+    times: int = 1
+
+    def row(self) -> Row:
+        repeats = f"  [×{self.times}]" if self.times > 1 else ""
+        return quoted(self.line, self.text + repeats, 1000)
+
+
+@dataclass(slots=True)
+class Section:
+    heading: list[Row]
+    entries: deque[Row | Quote]
+    share: float
+    wait: float
+    """How many tokens a section with a share of 1 gets before this one opens."""
+    log: str = ""
+    spent: int = 0
+    taken: list[Row | Quote] = field(default_factory=list)
+
+    def rows(self) -> list[Row]:
+        quotes = sorted((q for q in self.taken if isinstance(q, Quote)), key=lambda q: q.line)
+        said = [row for row in self.taken if isinstance(row, Row)]
+        return [*self.heading, *said, *(quote.row() for quote in quotes)] if self.spent else []
+
+
+def quotes(evidence: Sequence[Evidence], key_lines: int = _KEY_LINES) -> list[Quote]:
+    """In the same order, tidied. A line that follows itself is folded, with a count."""
+    indents = _spare_indents(evidence)
+    found: list[Quote] = []
+    last: dict[str, tuple[Quote, int]] = {}
+    for each in evidence:
+        quote, line = last.get(each.text, (None, 0))
+        if quote and abs(each.line - line) == 1 and len(each.text.strip()) >= _SHORT:
+            quote.times, quote.line = quote.times + 1, min(quote.line, each.line)
+        else:
+            width = _KEY_LINE if len(found) < key_lines else _LINE
+            found.append(quote := Quote(each.line, _tidy(each.text[indents[each.line] :], width)))
+        last[each.text] = quote, each.line
+    return found
+
+
+def _spare_indents(evidence: Sequence[Evidence]) -> dict[int, int]:
+    """For each line, the deep indent that it shares with its neighbours."""
+    depth = {each.line: len(each.text) - len(each.text.lstrip(" ")) for each in evidence}
+    spare = {}
+    for deep, run in groupby(sorted(depth), key=lambda line: depth[line] > _DEEP_INDENT):
+        lines = list(run)
+        shared = min(depth[line] for line in lines) - _DEEP_INDENT if deep else 0
+        # A caret has to stay under what it points at.
+        spare |= dict.fromkeys(lines, shared if len(lines) > 2 else 0)
+    return spare
+
+
+def _tidy(text: str, width: re.Pattern[str]) -> str:
+    text = text.rstrip()
+    if not _ALIGNED.match(text.lstrip(" 0123456789")) or text.endswith(("│", "|")):
+        text = _PADDING.sub("  ", text)
+    kept = match.end() if (match := width.match(text)) else 0
+    return text if len(text) - kept < _LEAST_SAVED else text[:kept] + "…"
+
+
+def share_out(page: Page, ranked: Sequence[Section], others: Iterable[Section] = ()) -> None:
+    """Fill the sections, in the room that the page has left. `ranked` ones open in order."""
+    draft = page.part()
+    sections = [*ranked, *others]
+    first = [0] * bool(ranked) + list(range(len(ranked), len(sections)))
+    queue = sorted((sections[at].wait, at) for at in first)
+    shown: set[tuple[str, int | str]] = set()
+    while queue:
+        _, at = heappop(queue)
+        section = sections[at]
+        opening = not section.spent
+        if not _take(section, draft, shown, needed=at < len(ranked), forced=at == 0):
+            continue
+        if opening and at + 1 < len(ranked):
+            heappush(queue, (sections[at + 1].wait, at + 1))
+        if section.entries:
+            heappush(queue, (section.wait + section.spent / section.share, at))
+
+
+def _take(
+    section: Section, draft: Page, shown: set[tuple[str, int | str]], *, needed: bool, forced: bool
+) -> bool:
+    """Move one entry, with the heading if it is the first. False if it does not fit."""
+    entries, opening = section.entries, not section.spent
+    while entries and not (opening and needed) and _marks(section, entries[0]) & shown:
+        entries.popleft()
+    if not entries and not (opening and needed):
+        return False
+    entry = entries[0] if entries else None
+    rows = section.heading * opening
+    if entry is not None:
+        if opening and forced and isinstance(entry, Quote):
+            while len(entry.text) > 40 and not draft.fits([*rows, entry.row()]):
+                entry.text = entry.text[: len(entry.text) * 3 // 4] + "…"
+        rows.append(entry.row() if isinstance(entry, Quote) else entry)
+    if not draft.add(*rows):
+        if isinstance(entry, Row) and not opening:
+            entries.popleft()  # a long command need not keep out the lines after it
+            return True
+        if not (opening and forced and draft.add(*section.heading)):
+            return False
+        entry = None
+    section.spent += draft.cost(rows)
+    if entry is not None:
+        section.taken.append(entries.popleft())
+        shown |= _marks(section, entry)
+    return True
+
+
+def _marks(section: Section, entry: Row | Quote) -> set[tuple[str, int | str]]:
+    """What shows an entry to be there already: its place, or its words."""
+    if isinstance(entry, Row):
+        return set()
+    words = entry.text.strip()
+    return {(section.log, entry.line), *[("", words)] * (len(words) >= _SHORT)}

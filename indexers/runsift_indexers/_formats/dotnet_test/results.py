@@ -82,7 +82,7 @@ def _result(match: re.Match[str], status: Status, number: int) -> Result:
 
 def explained(log: Log, result: Result, limit: int) -> Result:
     """The result, with what the lines under it say, up to line `limit`."""
-    if result.status is Status.PASSED or limit <= result.line:
+    if result.status not in (Status.FAILED, Status.SKIPPED) or limit <= result.line:
         return result
     lines = [
         Line(*each)

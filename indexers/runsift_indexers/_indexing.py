@@ -5,9 +5,12 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from runsift_indexers._errors import NotALogError
+from runsift_indexers._sources.checkout import project_folder, project_label
 from runsift_indexers._sources.source import RunSource
 from runsift_indexers._store import origins
 from runsift_indexers._store.connection import Store
@@ -55,6 +58,7 @@ def index(store: Store, sources: Sequence[RunSource], request: Request) -> Index
     if new:
         from runsift_indexers._store.writing import write_run  # a known file needs no parser
 
+        project_of = cache(project_label)
         for at, run in zip(new, _prepared([sources[at] for at in new], request), strict=True):
             if isinstance(run, NotALogError):
                 if len(sources) == 1:
@@ -62,6 +66,10 @@ def index(store: Store, sources: Sequence[RunSource], request: Request) -> Index
                 passed_over.append(str(run))
                 continue
             run.name = request.name or run.name
+            if "project" not in run.labels and (
+                project := project_of(_checkout(sources[at], request))
+            ):
+                run.labels["project"] = project
             seen = origins.Origin(sources[at].origin, how, sources[at].version)
             write_run(
                 store,
@@ -76,6 +84,13 @@ def index(store: Store, sources: Sequence[RunSource], request: Request) -> Index
         raise NotALogError(f"none of the {len(sources)} files is a log ({passed_over[0]})")
     origins.note_indexed(store, found, request.folder, request.name)
     return Indexed(found, passed_over)
+
+
+def _checkout(source: RunSource, request: Request) -> Path:
+    """The checkout that holds a file, or else the one that is asking."""
+    file = Path(source.origin)
+    root = project_folder(file.parent) if source.size and os.path.isfile(file) else None
+    return root if root and (root / ".git").exists() else Path(request.folder)
 
 
 def _prepared(sources: Sequence[RunSource], request: Request) -> Iterator["Run | NotALogError"]:

@@ -14,8 +14,11 @@ from runsift_server._render.page import visible
 
 # Commands that are not questions, by the module that holds each. They load when used.
 _COMMANDS = {
+    "exec": "exec",
     "formats": "formats",
     "serve": "serve",
+    "install": "install",
+    "completion": "completion",
 }
 _EXAMPLES = """\b
 Examples:

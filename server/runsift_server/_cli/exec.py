@@ -1,0 +1,128 @@
+"""`runsift exec`. Whatever else goes wrong, its exit status is the command's."""
+
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, TextIO
+
+import click
+
+from runsift_indexers._sources.source import RunSource
+from runsift_server._arguments import checked
+from runsift_server._cli import options
+from runsift_server._cli.questions import terminal_page
+from runsift_server._questions import BY_TOOL
+from runsift_server._render.page import visible
+
+_KEPT_IN_MEMORY = 32 << 20
+
+
+@click.command(
+    "exec",
+    context_settings={"allow_interspersed_args": False},
+    epilog=options.examples(
+        "runsift exec -- pytest",
+        "runsift exec --quiet -- cargo test",
+        "runsift exec --label job=unit -- sh -c 'make && make check'",
+    ),
+)
+@click.argument("command", nargs=-1, required=True, metavar="-- COMMAND [ARG]...")
+@click.option("--label", "labels", multiple=True, metavar="K=V", help="Label the run.")
+@click.option("--name", default="", help="Name the run; default: the command line.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only the diagnosis.")
+@options.with_json_option
+@options.with_store_option
+def exec_command(
+    command: tuple[str, ...], labels: tuple[str, ...], name: str, quiet: bool, as_json: bool
+) -> int:
+    """Run a command, index its output, and say why it failed.
+
+    The run gets the git checkout's project, branch and commit as labels, and the command line as
+    its job. The exit status is the command's. With --json, its output goes to standard error.
+    """
+    from tempfile import SpooledTemporaryFile
+
+    from runsift_indexers._sources.command import StartError, execute
+
+    known = [each for each in BY_TOOL["index_logs"].arguments if each.name in ("labels", "name")]
+    given = checked(known, {"labels": labels, "name": name})
+    screen = _Screen(sys.stderr if as_json else sys.stdout)
+    with SpooledTemporaryFile(_KEPT_IN_MEMORY) as kept:
+        try:
+            done = execute(command, kept, (lambda _: None) if quiet else screen.show)
+        except StartError as error:
+            _complain(str(error), error.status, as_json)
+            return error.status
+        screen.end_line()
+        try:
+            _diagnose(done.source, given, done.status, as_json)
+        except BrokenPipeError:
+            screen.discard(sys.stdout)
+        except (Exception, KeyboardInterrupt) as error:
+            if quiet:  # or the output would be lost
+                with suppress(OSError):
+                    kept.seek(0)
+                    for piece in kept:
+                        screen.show(piece)
+                screen.end_line()
+            reason = str(error) or type(error).__name__
+            _complain(f"the command ran, but has no diagnosis: {reason}", done.status, as_json)
+    return done.status
+
+
+def _diagnose(source: RunSource, given: Mapping[str, Any], status: int, as_json: bool) -> None:
+    from runsift_indexers._store.connection import open_store
+    from runsift_server._answering import ask, tell
+    from runsift_server._cli.terminal import print_rows, progress_bar
+    from runsift_server._queries.workspace import Workspace
+
+    question = BY_TOOL["diagnose_run"]
+    with open_store(options.store_path()) as store:
+        with progress_bar() as progress:
+            workspace = Workspace(store, progress=progress)
+            (run,) = workspace.index([source], given["labels"], name=given.get("name", "")).runs
+        if as_json:
+            answer = ask(question, workspace, {"run": run}, None)
+            options.print_json({**answer.model_dump(mode="json"), "exit_code": status})
+        else:
+            page = terminal_page()
+            tell(question, workspace, {"run": run}, page)
+            print_rows(page.finished())
+    sys.stdout.flush()
+
+
+def _complain(message: str, status: int, as_json: bool) -> None:
+    try:
+        print(f"runsift: {visible(message)}", file=sys.stderr)
+        if as_json:
+            options.print_json({"run": None, "causes": [], "exit_code": status})
+        sys.stdout.flush()
+    except OSError:
+        _Screen.discard(sys.stdout)
+        _Screen.discard(sys.stderr)
+
+
+class _Screen:
+    """Shows the command's bytes. If their reader goes away, as `head` does, the command goes on."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._last = b""
+
+    def show(self, piece: bytes) -> None:
+        self._last = piece
+        try:
+            self._stream.buffer.write(piece)
+            self._stream.buffer.flush()
+        except OSError:
+            self.discard(self._stream)
+
+    def end_line(self) -> None:
+        """Leave an empty line after the output, if there was any."""
+        if self._last:
+            self.show(b"\n" if self._last.endswith(b"\n") else b"\n\n")
+
+    @staticmethod
+    def discard(stream: TextIO) -> None:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

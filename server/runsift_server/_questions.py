@@ -164,13 +164,23 @@ QUESTIONS = (
         "compare_runs",
         "compare",
         "Show what changed between two runs or attempts. Gives new, fixed and persistent failures, "
-        "added, missing and newly skipped tests, slow-downs and environment changes.",
+        "added, missing and newly skipped tests, slow-downs, changed versions, and what only the "
+        "failed run printed.",
         (
             Argument(
                 "base", "string", "The earlier run; default: the last related run that passed"
             ),
             Argument("head", "string", "The later run; default: latest", "latest"),
             _JOB,
+            Argument(
+                "section",
+                "string",
+                "One list in full",
+                choices=(
+                    *("new_failures", "cause_changed", "fixed", "newly_skipped", "missing"),
+                    *("slower", "still_failing", "added", "environment", "new_output"),
+                ),
+            ),
             _OFFSET,
         ),
         ("base", "head"),

@@ -1,0 +1,168 @@
+"""compare_runs' reply: an overview in which every list gets its share, or one list in full."""
+
+from collections.abc import Iterator, Sequence
+
+from runsift_server._queries.answers import Run
+from runsift_server._queries.changes import KINDS, Change
+from runsift_server._queries.comparison import Comparison, EnvironmentChange
+from runsift_server._render import phrases
+from runsift_server._render.lists import Item, add_list
+from runsift_server._render.page import Page, Row, cells, clip, quoted, said
+
+TITLES = {
+    "new_failures": "New failures",
+    "cause_changed": "Failing for another reason",
+    "fixed": "Fixed",
+    "newly_skipped": "Newly skipped",
+    "missing": "Missing",
+    "slower": "Slower",
+    "still_failing": "Still failing",
+    "added": "Added",
+    "environment": "Environment",
+    "new_output": "Printed only in head",
+}
+_OVERVIEW = (*KINDS[:2], "environment", *KINDS[2:], "new_output")
+_LEAST_FOR_A_SECTION = 45
+
+
+def summary(answer: Comparison) -> str:
+    totals = answer.totals
+    parts = [phrases.plural(totals["new_failures"], "new failure")] * bool(totals["new_failures"])
+    if others := sum(each.new for each in answer.other_failures):
+        parts.append(phrases.plural(others, "new build or step failure"))
+    parts += [f"{totals[kind]} {TITLES[kind].lower()}" for kind in KINDS[1:] if totals[kind]]
+    return ", ".join(parts) or "no named test changed"
+
+
+def render(answer: Comparison, page: Page) -> None:
+    base, head = answer.base, answer.head
+    page.squeeze(said(f"{head.verdict.upper()}, was {base.verdict}: {summary(answer)}", "title"))
+    page.squeeze(said(f"Head {_run(head)}"), 0.3)
+    chosen = f"; {answer.base_chosen}" if answer.base_chosen else ""
+    page.squeeze(said(f"Base {_run(base)}{chosen}"), 0.4)
+    if answer.section:
+        total = answer.totals[answer.section]
+        page.squeeze(_heading(answer, answer.section), 0.3)
+        add_list(page, _items(answer, answer.section), answer.offset, total)
+        return
+    caveats = phrases.caveat_rows(page, head.model_copy(update={"caveats": answer.caveats}), 0.2)
+    with page.keeping_room(*caveats):
+        _overview(answer, page)
+    page.add(*caveats)
+
+
+def _run(run: Run) -> str:
+    commit = run.labels.get("commit", "")[:8]
+    about = ", ".join(filter(None, (clip(run.name, 40), commit, clip(run.job, 40))))
+    return f"{run.ref} ({about}): {phrases.counts(run.counts) or run.verdict}"
+
+
+def _overview(answer: Comparison, page: Page) -> None:
+    sections = [each for each in _OVERVIEW if answer.totals[each]]
+    left_out = said(f"More: {page.call(section='still_failing')}, or any other list", "next")
+    dropped = []
+    with page.keeping_room(left_out):
+        others = page.part(0.3)
+        for each in answer.other_failures:
+            word = "New" if each.new else "As in base"
+            row = said(f"{word}: {each.id} [{each.category}] {clip(each.message, 200)}")
+            if not (others.add(row) or (not others.rows and others.squeeze(row))):
+                break
+        page.add(*others.rows)
+        items = {section: list(_items(answer, section)) for section in sections}
+        needs = {
+            section: page.cost([_heading(answer, section)])
+            + sum(page.cost(item.rows) for item in items[section][:100])
+            for section in sections
+        }
+        for at, section in enumerate(sections):
+            # Later lists keep what they need, up to an even share.
+            fair = page.room // (len(sections) - at + 1)
+            kept = sum(min(needs[later], fair) for later in sections[at + 1 :])
+            room = min(max(page.room - kept, _LEAST_FOR_A_SECTION), page.room)
+            draft = page.part(room / max(page.room, 1))
+            if _section(answer, section, items[section], draft):
+                page.add(*draft.rows)
+            else:
+                dropped.append(section)
+    if dropped:
+        others_too = ", or any other list" if dropped[1:] else ""
+        page.add(said(f"More: {page.call(section=dropped[0])}{others_too}", "next"))
+
+
+def _section(answer: Comparison, section: str, items: Sequence[Item], page: Page) -> bool:
+    total, heading = answer.totals[section], _heading(answer, section)
+    rows = [row for item in items for row in item.rows]
+    if answer.offset + len(items) >= total and page.add(heading, *_in_order(section, rows)):
+        return True
+
+    def more(at: int) -> Row:
+        return said(f"{total - at} more: {page.call(section=section, offset=at)}", "next")
+
+    shown = 0
+    with page.keeping_room(more(total // 2), said("0")):
+        if not page.add(heading):
+            return False
+        for item in items:
+            if not page.add(*item.rows):
+                break
+            shown += 1
+    page.rows[1:] = _in_order(section, page.rows[1:])
+    return bool(shown) and page.add(more(answer.offset + shown))
+
+
+def _in_order(section: str, rows: list[Row]) -> list[Row]:
+    """Lines are picked by how telling they are, and read in the order of the log."""
+    if section != "new_output":
+        return rows
+    return sorted(rows, key=lambda row: int(row.text.partition("|")[0]))
+
+
+def _heading(answer: Comparison, section: str) -> Row:
+    where = ""
+    if section == "new_output" and answer.failed_step:
+        where = f", in {phrases.step_name(answer.failed_step, 50)}"
+    if section == "new_output" and answer.head.several_logs and answer.new_output:
+        where += f", in {clip(answer.new_output[0].log, 60)}"
+    return said(f"{TITLES[section]} ({answer.totals[section]}){where}:", "heading")
+
+
+def _items(answer: Comparison, section: str) -> Iterator[Item]:
+    if section == "environment":
+        yield from (Item([cells("-", *environment_words(each))]) for each in answer.environment)
+    elif section == "new_output":
+        yield from (Item([quoted(each.line, each.text, 200)]) for each in answer.new_output)
+    last = ""
+    for change in answer.changes:
+        if change.change == section:
+            note = remark(change)
+            shown = "(the same)" if note == last and len(note) > 20 else note
+            yield Item([cells("-", clip(change.name, 300), jobs_of(change), shown)])
+            last = note
+
+
+def jobs_of(change: Change) -> str:
+    return f"[{clip(', '.join(change.jobs), 60)}]" if change.jobs else ""
+
+
+def environment_words(change: EnvironmentChange) -> tuple[str, str]:
+    width = 12 if change.key == "commit" else 80
+    old, new = ("(not listed)" if v is None else v[:width] for v in (change.base, change.head))
+    job = f" [{clip(change.job, 60)}]" if change.job else ""
+    return clip(change.key, 80), f"{old} -> {new}{job}"
+
+
+def remark(change: Change) -> str:
+    reason = clip(change.reason, 160)
+    match change.change:
+        case "slower":
+            return " -> ".join(map(phrases.duration, (change.base_seconds, change.head_seconds)))
+        case "cause_changed":
+            return f"{reason} (was: {clip(change.base_reason, 120)})"
+        case "missing" | "newly_skipped" if change.base == "failed":
+            return f"was failing; {reason}".removesuffix("; ")
+        case "added":
+            return "" if change.head == "passed" else change.head
+        case "fixed" if change.head:
+            return ""
+    return reason

@@ -123,6 +123,8 @@ class Invocation(NamedTuple):
     it: a report file, a wrapper's closing list. Each test then counts once."""
     complete: bool = True
     """False if the counts are known not to cover all that ran."""
+    document: bool = False
+    """It is a report file, so whatever other formats find inside it is only quoted there."""
 
 
 class Problem(NamedTuple):

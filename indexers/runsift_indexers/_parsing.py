@@ -75,10 +75,7 @@ def _triggers() -> tuple[re2.Set, list[Format | Prefix]]:
     candidates: list[Format | Prefix] = [*formats(), *PREFIXES]
     for owner in candidates:
         for trigger in owner.triggers if isinstance(owner, Format) else (owner.trigger,):
-            try:
-                patterns.Add(f"(?m){trigger}".encode())
-            except re2.error:  # TEMPORARY: goes once every format has landed
-                continue
+            patterns.Add(f"(?m){trigger}".encode())
             owners.append(owner)
     patterns.Compile()
     return patterns, owners

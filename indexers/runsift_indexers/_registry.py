@@ -85,10 +85,4 @@ _MODULES = (
 
 @cache
 def formats() -> tuple[Format, ...]:
-    found = []
-    for module in _MODULES:
-        try:
-            found.append(import_module(f"runsift_indexers.{module}").FORMAT)
-        except Exception:  # TEMPORARY: goes once every module above has landed
-            continue
-    return tuple(found)
+    return tuple(import_module(f"runsift_indexers.{module}").FORMAT for module in _MODULES)

@@ -68,7 +68,6 @@ def test_run_view_names_each_step_with_its_job():
     assert (step.name, step.seconds) == ("old / Check", 7)
 
 
-@pytest.mark.xfail(strict=True, reason="assembly takes the second job for a retry of the first")
 def test_green_job_of_a_matrix_does_not_supersede_the_red_one():
     assert len(read(text_of("github/run-view-two-jobs")).attempts) == 1
 

@@ -51,7 +51,6 @@ def test_mixed_output_of_two_failures_is_kept_apart():
     assert found == [("cart", "error: cart is full"), ("till", "error: till is shut")]
 
 
-@pytest.mark.xfail(reason="assembly ties a relay only to a failure on an earlier line")
 def test_make_inside_a_verbose_test_is_no_failure_of_its_own():
     attempt = last_attempt(
         f"{PROJECT}    Start 1: cart\n1: Test command: /usr/bin/make\n"

@@ -6,7 +6,7 @@ from runsift_indexers._assembly.attempts import split_attempts
 from runsift_indexers._assembly.deaths import settle_unfinished
 from runsift_indexers._assembly.failures import find_failures
 from runsift_indexers._assembly.findings import Findings, collect
-from runsift_indexers._assembly.nesting import set_nested_aside
+from runsift_indexers._assembly.nesting import drop_quoted, set_nested_aside
 from runsift_indexers._assembly.restating import fold_restated
 from runsift_indexers._assembly.verdict import caveats, judge
 from runsift_indexers._events import Span, Step
@@ -19,7 +19,7 @@ _LATEST_WINS = ("package ",)
 
 
 def assemble(parsed: Parsed) -> list[Attempt]:
-    found = collect(parsed.events)
+    found = drop_quoted(collect(parsed.events))
     set_nested_aside(found)
     return [
         _attempt(span, standing, parsed.log)

@@ -1,20 +1,30 @@
 """Splits a log into attempts. A retry needs evidence, and supersedes only what it repeats."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import pairwise
 
 from runsift_indexers._assembly.findings import Findings
+from runsift_indexers._assembly.nesting import Holders
 from runsift_indexers._events import FAILING, Retry, Span, Status, Totals
 from runsift_indexers._model import Tally
 
 _MOST_ATTEMPTS = 50
+_RERUNS_AHEAD = 2
 
 
 def split_attempts(found: Findings, line_count: int) -> Iterator[tuple[Span, Findings]]:
     """Each attempt's lines, and the findings that stand at its end."""
-    retries = sorted({*found.retries, *_unmarked_retries(found)})
-    starts = sorted({retry.line for retry in retries if _starts_attempt(retry, found)} - {1})
-    for start, after in pairwise([1, *starts[-_MOST_ATTEMPTS + 1 :], line_count + 1]):
+    starts = [tally.invocation.span.start for tally in found.tallies]
+
+    def starts_attempt(retry: Retry) -> bool:
+        ran_tests = bisect_left(starts, retry.since) < bisect_left(starts, retry.line)
+        return retry.line > 1 and (retry.of == "job" or (retry.of == "command" and ran_tests))
+
+    every = sorted({*found.retries, *_unmarked_retries(found)})
+    retries = [retry for retry in every if starts_attempt(retry)][-_MOST_ATTEMPTS + 1 :]
+    found = _within_attempts(found, [retry for retry in every if not starts_attempt(retry)])
+    for start, after in pairwise([1, *sorted({retry.line for retry in retries}), line_count + 1]):
         standing = found if after > line_count else found.where(after.__gt__)
         for retry in retries:
             if retry.line < after:
@@ -22,17 +32,39 @@ def split_attempts(found: Findings, line_count: int) -> Iterator[tuple[Span, Fin
         yield Span(start, after - 1), standing
 
 
-def _starts_attempt(retry: Retry, found: Findings) -> bool:
-    ran_tests = (retry.since <= each.invocation.span.start < retry.line for each in found.tallies)
-    return retry.of == "job" or (retry.of == "command" and any(ran_tests))
+def _within_attempts(found: Findings, retries: list[Retry]) -> Findings:
+    """Apply the retries that start no attempt: of a download, say, or of single tests."""
+    if not retries:
+        return found
+    tallies = list(found.tallies)
+    starts = [tally.invocation.span.start for tally in tallies]
+    for retry in (each for each in retries if each.of == "tests"):
+        first, after = bisect_left(starts, retry.since), bisect_left(starts, retry.line)
+        later = tallies[after : after + _RERUNS_AHEAD]
+        tallies[first:after] = _not_repeated(tallies[first:after], later, keep_outcomes=True)
+        tallies[after : after + _RERUNS_AHEAD] = later
+    redone = Holders(retries, lambda retry: Span(retry.since, retry.line - 1))
+    red = Holders((each for each in tallies if each.totals.failed), lambda e: e.invocation.span)
+    standing = found.where(lambda line: bool(red.innermost(line)) or not redone.innermost(line))
+    standing.tallies, standing.facts, standing.caveats = tallies, found.facts, found.caveats
+    standing.jobs = [job for job in found.jobs if job.service or not redone.innermost(job.span.end)]
+    standing.steps = [
+        step._replace(optional=True)
+        if (again := redone.innermost(step.span.end)) and again.since <= step.span.start
+        else step
+        for step in found.steps
+    ]
+    return standing
 
 
 def _unmarked_retries(found: Findings) -> Iterator[Retry]:
     """The same commit is checked out again after a failure, and what failed is run again."""
-    commits = [fact for fact in found.facts if fact.key == "commit"]
+    commits = [fact for fact in found.facts if fact.key == "commit"][: 4 * _MOST_ATTEMPTS]
+    jobs = [job.span.start for job in found.jobs if job.service]
     since = 1
     for earlier, later in pairwise(commits):
-        if earlier.value != later.value:
+        # Jobs of one matrix, printed one after another, share their commit and commands.
+        if earlier.value != later.value or any(earlier.line < at <= later.line for at in jobs):
             since = later.line
         elif any(earlier.line < retry.line <= later.line for retry in found.retries):
             since = max(retry.line for retry in found.retries if retry.line <= later.line)
@@ -76,13 +108,12 @@ def _supersede(found: Findings, retry: Retry) -> Findings:
     redone = Span(retry.since, retry.line - 1)
     standing = found.where(lambda line: not redone.holds(line))
     standing.facts = found.facts
+    standing.jobs = [job for job in found.jobs if job.outcome is None or job in standing.jobs]
     earlier = [each for each in found.tallies if redone.holds(each.invocation.span.start)]
     later = [each for each in found.tallies if each.invocation.span.start >= retry.line]
-    if retry.of == "tests":
-        standing.steps, standing.jobs = found.steps, found.jobs
     if retry.of == "job" and _last_failure(found.where(retry.line.__le__)):
         return standing  # the new attempt is red by itself, so nothing green cancels a red
-    left = _not_repeated(earlier, later, keep_outcomes=retry.of == "tests")
+    left = _not_repeated(earlier, later, keep_outcomes=False)
     before = [each for each in standing.tallies if each.invocation.span.start < retry.since]
     standing.tallies = before + left + later
     kept = [tally.invocation.span for tally in left if tally.totals.failed]

@@ -54,7 +54,11 @@ def find_failures(found: Findings, log: Log, span: Span) -> Failures:
     loose = []
     for report in found.reports:
         if owner := owner_of(report.line) or blocks.innermost(report.line):
-            owner.reports.append(report)
+            # A runner may print one error under the names of all the tests that it failed.
+            end = (owner.block or span).end
+            sharing = (e for _, e in owners.holding(report.line) if e.block and e.block.end == end)
+            for failure in dict.fromkeys([owner, *sharing]):
+                failure.reports.append(report)
         elif report.fails_run or _ends_log(report, found, log, span, listed):
             listed.append(_from_report(report, unfailed.innermost(report.line)))
         else:
@@ -62,8 +66,13 @@ def find_failures(found: Findings, log: Log, span: Span) -> Failures:
     listed.sort(key=lambda each: each.line)
     for failure in listed:
         _explain(failure)
-    relays = [each for each in relays if not unfailed.innermost(each.problem.line)]
-    listed += _unexplained(found, relays, listed)
+    unowned = []
+    for relay in relays:
+        if owner := owner_of(relay.problem.line):
+            owner.relays.append(relay.problem.line)
+        elif not unfailed.innermost(relay.problem.line):
+            unowned.append(relay)
+    listed += _unexplained(found, unowned, listed)
     listed.sort(key=lambda each: each.line)
     _place_in_steps(listed, found)
     if any(each.kind in ("test", "suite") or not each.tolerated for each in listed):
@@ -197,9 +206,10 @@ def _explain(failure: Failure) -> None:
     failure.reports.sort(key=lambda each: (not each.fails_run, not block.holds(each.line)))
     fatal = next((each for each in failure.reports if each.fails_run), None)
     inner_first = next((each for each in failure.inner if each.message), None)
-    if fatal and not (failure.message and failure.block and failure.kind == "test"):
+    told = failure.message and failure.block and failure.kind == "test"
+    if fatal and not told:
         failure.message, failure.category = fatal.message, fatal.category or failure.category
-    elif inner_first and not (failure.message and failure.block and failure.kind == "test"):
+    elif inner_first and not told:
         named = inner_first.kind == "test"
         failure.message = f"{inner_first.test}: " * named + inner_first.message
         failure.category = inner_first.category or failure.category

@@ -42,6 +42,35 @@ class Holders(Generic[_Item]):
         return min(self.holding(line), key=length, default=None)
 
 
+def drop_quoted(found: Findings) -> Findings:
+    """Forget what console formats found inside a report file, but for its traces.
+
+    The report's own results and problems say what failed, and decode what it quotes.
+    """
+    documents = [tally.invocation for tally in found.tallies if tally.invocation.document]
+    if not documents:
+        return found
+    inside = Holders(documents, lambda document: document.span)
+    runners = {document.runner for document in documents}
+    kept = found.where(lambda line: not inside.innermost(line))
+    kept.tallies = [
+        tally
+        for tally in found.tallies
+        if tally.invocation.document or not inside.innermost(tally.invocation.span.start)
+    ]
+    kept.problems = [
+        each
+        for each in found.problems
+        if each.tool in runners or not inside.innermost(each.problem.line)
+    ]
+    kept.reports = [
+        report._replace(fails_run=False) if inside.innermost(report.line) else report
+        for report in found.reports
+    ]
+    kept.facts, kept.caveats = found.facts, found.caveats
+    return kept
+
+
 def set_nested_aside(found: Findings) -> None:
     """Move runners that ran inside another runner's test to `nested`.
 

@@ -15,7 +15,11 @@ def judge(found: Findings, failures: Failures) -> Verdict:
         return "failed"
     if _open_runners(found) or _open_jobs(found) or any(each.partial for each in found.caveats):
         return "incomplete"
-    tested = any(sum(tally.totals) for tally in found.tallies)
+    # Some runners, such as a quiet `go test`, say that tests passed without counting them.
+    tested = any(
+        sum(tally.totals) or (not tally.invocation.lists_passes and tally.invocation.totals is None)
+        for tally in found.tallies
+    )
     return "passed" if tested or any(job.outcome == "passed" for job in found.jobs) else "unknown"
 
 
@@ -42,10 +46,12 @@ def caveats(
 
 
 def _open_runners(found: Findings) -> list[Tally]:
+    """A job that passed vouches for a runner that was told to print no summary."""
+    vouched = {job.outcome for job in found.jobs if job.service} == {"passed"}
     return [
         tally
         for tally in found.tallies
-        if not tally.invocation.finished
+        if not (tally.invocation.finished or vouched)
         or any(result.status is Status.UNFINISHED for result in tally.results)
     ]
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Category, Event, Problem, Span
 from runsift_indexers._format import Format
-from runsift_indexers._formats.javascript import CROSS
 from runsift_indexers._text.log import Log
+from runsift_indexers._traces.javascript import CROSS
 
 _LONGEST_GAP = 40
 _STARTS = rf" *+(?:\d+:\d+ +[eEwW]|{CROSS} \d|ESLint found too|Oops! Something went wrong)"

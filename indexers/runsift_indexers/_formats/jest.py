@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 
 from runsift_indexers._events import Event, Invocation, Problem, Result, Span, Status, Totals
 from runsift_indexers._format import Format
-from runsift_indexers._formats.javascript import (
+from runsift_indexers._text.log import Log
+from runsift_indexers._traces.javascript import (
     CROSS,
     TICK,
     counts_in,
@@ -23,7 +24,6 @@ from runsift_indexers._formats.javascript import (
     one_per_test,
     seconds_of,
 )
-from runsift_indexers._text.log import Log
 
 _BULLET = marks("●")
 _STARTS = (

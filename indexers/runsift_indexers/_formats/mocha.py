@@ -10,7 +10,8 @@ from collections.abc import Generator, Iterator
 
 from runsift_indexers._events import Event, Invocation, Result, Span, Status, Totals
 from runsift_indexers._format import Format
-from runsift_indexers._formats.javascript import (
+from runsift_indexers._text.log import Log
+from runsift_indexers._traces.javascript import (
     LONGEST_BLOCK,
     TICK,
     headline,
@@ -18,7 +19,6 @@ from runsift_indexers._formats.javascript import (
     is_cut,
     seconds_of,
 )
-from runsift_indexers._text.log import Log
 
 _DEEPEST = 20
 _NEAR = 200

@@ -20,7 +20,8 @@ from runsift_indexers._events import (
     Totals,
 )
 from runsift_indexers._format import Format
-from runsift_indexers._formats.javascript import (
+from runsift_indexers._text.log import Log
+from runsift_indexers._traces.javascript import (
     CROSS,
     TICK,
     exactly,
@@ -30,7 +31,6 @@ from runsift_indexers._formats.javascript import (
     marks,
     seconds_of,
 )
-from runsift_indexers._text.log import Log
 
 _OPEN = marks("▶")
 _INFO = marks("ℹ")

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Category, Event, Line, Problem, Span
 from runsift_indexers._format import Format
-from runsift_indexers._formats.javascript import marks
 from runsift_indexers._text.log import Log
+from runsift_indexers._traces.javascript import marks
 
 _MOST_LINES = 400
 _LONGEST_BLOCK = 30

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Category, Event, Problem, Span
 from runsift_indexers._format import Format
-from runsift_indexers._formats.javascript import indent_of
 from runsift_indexers._text.log import Log
+from runsift_indexers._traces.javascript import indent_of
 
 _LONGEST_BLOCK = 30
 

@@ -52,5 +52,6 @@ def conclude(
         totals=listed._replace(failed=unnamed) if unnamed else None,
         seconds=seconds,
         restates=True,
+        document=True,
         complete=complete and not short,
     )

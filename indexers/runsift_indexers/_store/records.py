@@ -85,7 +85,7 @@ def fill_failure(failure: Failure, fields: dict[str, Any]) -> Failure:
         for kind, message, line, test, inner in fields.get("inner", ())
     ]
     failure.relays = fields.get("relays", [])
-    failure.step = _step(fields["step"]) if "step" in fields else None
+    failure.step = _step(fields["step"]) if fields.get("step") else None
     failure.tolerated = fields.get("tolerated", False)
     failure.bare = fields.get("bare", False)
     return failure

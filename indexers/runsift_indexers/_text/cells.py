@@ -2,7 +2,8 @@
 
 import re
 
-_CELL = re.compile(r"^\| ?(.*?) ?\| \|[ \t]*$", re.MULTILINE)
+# The page's last row has no empty cell after it.
+_CELL = re.compile(r"^\| ?(.*?) ?\|(?: \||(?![ \t]*+\n\|))[ \t]*+$", re.MULTILINE)
 
 
 def in_cells(block: str) -> bool:

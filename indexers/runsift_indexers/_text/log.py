@@ -9,7 +9,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from runsift_indexers._events import Line, Span
 from runsift_indexers._text.chunks import Chunk, Chunks, Cleaned, Shelf, pack, unpack
@@ -49,6 +49,10 @@ class _Page:
     def stamps(self) -> list[str]:
         return unpack(self.chunk.stamps).decode().split("\n")[self.chunk.continues :]
 
+    @cached_property
+    def _lengths_so_far(self) -> list[int]:
+        return list(accumulate(map(len, self.lines)))
+
     def offset(self, number: int) -> int:
         """Where the newline before line `number` is."""
         skipped = number - self.first
@@ -57,7 +61,7 @@ class _Page:
             return max(start, 0)
         if skipped >= len(self.lines):
             return len(self.text)
-        return start + sum(map(len, self.lines[:skipped])) + skipped
+        return start + self._lengths_so_far[skipped - 1] + skipped
 
 
 class Log:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Category, Event, Frame, Span, Trace, TraceReport
 from runsift_indexers._format import Format
-from runsift_indexers._formats.javascript import headline, marks
 from runsift_indexers._text.log import Log
+from runsift_indexers._traces.javascript import headline, marks
 
 _FARTHEST_MESSAGE = 300
 _LONGEST_TAIL = 40

@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from runsift_indexers._events import Result, Span, Status
-from runsift_indexers._formats.javascript import LONGEST_BLOCK, headline, indent_of, seconds_of
 from runsift_indexers._text.log import Log
+from runsift_indexers._traces.javascript import LONGEST_BLOCK, headline, indent_of, seconds_of
 
 # not ok 2 - applies a discount # TODO not written
 POINT = re.compile(

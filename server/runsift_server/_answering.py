@@ -5,7 +5,7 @@ from typing import Any
 
 from runsift_server._queries.workspace import Workspace
 from runsift_server._questions import Question
-from runsift_server._render.page import Page
+from runsift_server._render.page import END, Page
 
 # No entry of a list takes fewer tokens, so a page never needs more than its budget over this.
 _LEAST_TOKENS_FOR_AN_ENTRY = 3
@@ -33,4 +33,6 @@ def tell(
     )
     folding = {"fold": True} if question.tool == "search_logs" else {}
     _, render = question.load()
-    render(ask(question, workspace, {**arguments, **folding}, limit or page.budget // each), page)
+    answer = ask(question, workspace, {**arguments, **folding}, limit or page.budget // each)
+    with page.keeping_room(END):
+        render(answer, page)

@@ -9,6 +9,7 @@ import click
 
 from runsift_server._arguments import checked
 from runsift_server._cli import options
+from runsift_server._cli.completion import RUN_ARGUMENTS, runs_or_files
 from runsift_server._questions import BY_TOOL, MAX_TOKENS, Argument, Question
 from runsift_server._render.page import DEFAULT_TOKENS, Page, as_flags, estimate_tokens
 
@@ -23,7 +24,13 @@ def question_command(question: Question, spelt: str) -> click.Command:
         question.command,
         callback=partial(_run, question),
         params=[
-            click.Argument(["words"], nargs=-1, metavar=_usage(question, words), type=click.Path()),
+            click.Argument(
+                ["words"],
+                nargs=-1,
+                metavar=_usage(question, words),
+                type=click.Path(),
+                shell_complete=runs_or_files if {*question.positional} & RUN_ARGUMENTS else None,
+            ),
             *map(_option, question.arguments),
             click.Option(
                 ["--limit"], type=click.IntRange(1), metavar="N", help="At most N entries."
@@ -79,6 +86,8 @@ def _option(argument: Argument) -> click.Option:
         return click.Option(["--label", flag, "labels"], multiple=True, metavar="K=V", help=help)
     if argument.choices:
         return click.Option([flag], type=click.Choice(argument.choices, False), help=help)
+    if argument.name in RUN_ARGUMENTS:
+        return click.Option([flag], metavar="RUN", help=help, shell_complete=runs_or_files)
     many = argument.type == "strings"
     metavar = "N" if argument.type == "integer" else "TEXT"
     return click.Option([flag], multiple=many, metavar=metavar, help=help, hidden=many)

@@ -1,26 +1,131 @@
 """`runsift serve`."""
 
+import ipaddress
+import re
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from runsift_server._cli import options
 
+_PUBLIC_HOSTS = ("github.com", "gitlab.com")
+_HTTP_ONLY = {"host": "--host", "port": "--port", "names": "--server-name"}
 
-@click.command("serve", epilog=options.examples("runsift serve", "runsift serve --root ~/ci-logs"))
-@click.option(
+
+def _host_names(
+    _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
+) -> tuple[str, ...]:
+    for name in given:
+        if not re.fullmatch(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d+)?", name):
+            raise click.BadParameter(f"give a host alone, as in ci.example.com, not {name!r}.")
+    return tuple(name.lower() for name in given)
+
+
+def _server_names(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> tuple[str, ...]:
+    """Without ports or brackets: a proxy may change the port, so any is accepted."""
+    return tuple(
+        re.sub(r":\d+$", "", name).strip("[]") for name in _host_names(context, option, given)
+    )
+
+
+root_option = click.option(
     "--root",
     "roots",
     multiple=True,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     metavar="DIR",
     help="A folder whose files may be read; default: the working directory.",
 )
+allow_host_option = click.option(
+    "--allow-host",
+    "hosts",
+    multiple=True,
+    callback=_host_names,
+    metavar="HOST",
+    help="A host that logs may be fetched from, besides github.com and gitlab.com.",
+)
+
+
+@click.command(
+    "serve",
+    epilog=options.examples(
+        "runsift serve --root ~/ci-logs --allow-host jenkins.example.com",
+        "runsift serve --http --port 8765",
+        "RUNSIFT_HTTP_TOKEN=... runsift serve --http --read-only --host 0.0.0.0 \\",
+        "    --server-name logs.example.com",
+    ),
+)
+@root_option
+@allow_host_option
+@click.option("--read-only", is_flag=True, help="Serve an existing store, and index nothing.")
+@click.option("--http", is_flag=True, help="Serve Streamable HTTP, at /mcp.")
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    metavar="ADDRESS",
+    help="Where to listen. Beyond loopback, $RUNSIFT_HTTP_TOKEN must hold a bearer token.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8765,
+    show_default=True,
+    metavar="N",
+    help="0 picks a free one.",
+)
+@click.option(
+    "--server-name",
+    "names",
+    multiple=True,
+    callback=_server_names,
+    metavar="HOST",
+    help="A name that clients use in the URL, if not --host. Needs the token.",
+)
 @options.with_store_option
-def serve_command(roots: tuple[Path, ...]) -> None:
-    """Start the MCP server, on standard input and output."""
-    from runsift_server._mcp.server import build_server
+def serve_command(
+    roots: tuple[Path, ...],
+    hosts: tuple[str, ...],
+    read_only: bool,
+    http: bool,
+    host: str,
+    port: int,
+    names: tuple[str, ...],
+) -> None:
+    """Start the MCP server, on standard input and output or over HTTP."""
+    from runsift_indexers._store.connection import open_store
     from runsift_server._queries.workspace import Access
 
-    access = Access(roots=[root.resolve() for root in roots or (Path.cwd(),)], hosts=())
-    build_server(options.store_path(), access).run()
+    context = click.get_current_context()
+    for name, flag in _HTTP_ONLY.items():
+        if not http and context.get_parameter_source(name) is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"{flag} goes with --http.", context)
+    if http and not names and _is_every_address(host):
+        raise click.UsageError(
+            f"With --host {host}, give the name that clients will use with --server-name.", context
+        )
+    db = options.store_path()
+    access = Access(
+        roots=roots or (Path.cwd().resolve(),), hosts=(*_PUBLIC_HOSTS, *hosts), read_only=read_only
+    )
+    if read_only:
+        with open_store(db, read_only=True):  # without a store, it could never answer
+            pass
+    if http:
+        from runsift_server._mcp.http import serve_http
+
+        serve_http(db, access, host, port, names)
+    else:
+        from runsift_server._mcp.server import serve_stdio
+
+        serve_stdio(db, access)
+
+
+def _is_every_address(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_unspecified
+    except ValueError:
+        return not host

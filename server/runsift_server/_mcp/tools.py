@@ -6,13 +6,14 @@ refuse, so tools are described and checked here.
 
 import logging
 import time
+from asyncio import CancelledError
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import anyio.from_thread
 from mcp.server.mcpserver import Context
-from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
+from mcp.types import Tool, ToolAnnotations
 
 from runsift_indexers._errors import UserError
 from runsift_indexers._store.connection import open_store
@@ -20,7 +21,7 @@ from runsift_server._answering import tell
 from runsift_server._arguments import checked
 from runsift_server._queries.workspace import Access, Workspace
 from runsift_server._questions import BY_TOOL, MAX_TOKENS, QUESTIONS, Argument, Question
-from runsift_server._render.page import DEFAULT_TOKENS, LEAST_TOKENS, Page, said
+from runsift_server._render.page import DEFAULT_TOKENS, END, LEAST_TOKENS, Page, clip, said
 from runsift_server._render.tokens import count_tokens
 
 _logger = logging.getLogger(__name__)
@@ -29,6 +30,11 @@ _TYPES: dict[str, dict[str, object]] = {
     "strings": {"type": "array", "items": {"type": "string"}},
     "labels": {"type": "object", "additionalProperties": {"type": "string"}},
 }
+
+
+class Reply(NamedTuple):
+    text: str
+    failed: bool
 
 
 def offered(access: Access) -> list[Question]:
@@ -68,10 +74,29 @@ def reply(
     tool: str,
     given: Mapping[str, object],
     context: Context[Any, Any] | None,
-) -> str:
+) -> Reply:
     """Answer one call. This blocks, so it runs in a worker thread, with its own connection."""
+    try:
+        return Reply(_answer(db, access, tool, given, context), False)
+    except (UserError, OSError) as error:
+        return _refusal(str(error))
+    except CancelledError:
+        raise
+    except BaseException as error:  # a Rust library's panic is no Exception, and would end us
+        _logger.exception("%s failed", tool)
+        return _refusal(f"a bug in runsift ({type(error).__name__}); see its stderr.")
+
+
+def _answer(
+    db: Path,
+    access: Access,
+    tool: str,
+    given: Mapping[str, object],
+    context: Context[Any, Any] | None,
+) -> str:
     if tool not in BY_TOOL:
-        raise UserError(f"there is no tool {tool[:40]!r}; use: {', '.join(BY_TOOL)}")
+        known = ", ".join(question.tool for question in offered(access))
+        raise UserError(f"there is no tool {tool[:40]!r}; use: {known}")
     question = BY_TOOL[tool]
     arguments = checked((*question.arguments, MAX_TOKENS), _with_source_list(given))
     page = Page(int(str(arguments.pop("max_tokens", DEFAULT_TOKENS))), count_tokens)
@@ -81,27 +106,11 @@ def reply(
     return page.text()
 
 
-def result(
-    db: Path,
-    access: Access,
-    tool: str,
-    given: Mapping[str, object],
-    context: Context[Any, Any] | None,
-) -> CallToolResult:
-    try:
-        text, failed = reply(db, access, tool, given, context), False
-    except (UserError, OSError) as error:
-        text, failed = error_text(str(error)), True
-    except Exception as error:
-        _logger.exception("%s failed", tool)
-        text, failed = f"Error: a bug in runsift ({type(error).__name__}); see its stderr.", True
-    return CallToolResult(content=[TextContent(type="text", text=text)], is_error=failed)
-
-
-def error_text(message: str) -> str:
+def _refusal(message: str) -> Reply:
     page = Page(LEAST_TOKENS, count_tokens)
-    page.squeeze(said(f"Error: {message}"))
-    return page.text()
+    with page.keeping_room(END):
+        page.squeeze(said(f"Error: {message}"))
+    return Reply(page.text(), True)
 
 
 def _with_source_list(given: Mapping[str, object]) -> Mapping[str, object]:
@@ -124,5 +133,5 @@ class _Reporter:
         anyio.from_thread.check_cancelled()
         if self._context and done > self._done and time.monotonic() >= self._due:
             self._due, self._done = time.monotonic() + _PROGRESS_SECONDS, done
-            message = said(f"Indexing {what}").text
+            message = said(f"Indexing {clip(what, 200)}").text
             anyio.from_thread.run(self._context.report_progress, done, total or None, message)

@@ -18,9 +18,12 @@ _MOST_CHARACTERS = 7999
 _LONGEST_ROW = 20_000
 
 _HIDDEN = re.compile(
-    "[\x00-\x08\x0a-\x1f\x7f-\x9f\xad\u034f\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u206f"
-    "\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e01ef]"
+    "[\x00-\x08\x0a-\x1f\x7f-\x9f\xad\u034f\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2"
+    "\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2028-\u202e\u2060-\u206f\u3164"
+    "\ud800-\udfff\ufe00-\ufe0d\ufeff\uffa0\ufff0-\ufffb\U000110bd\U000110cd\U00013430-\U0001343f"
+    "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
+_LIKE_PAGING = re.compile(r"\b(?:offset|start|column)[= ]\d+\W*$")
 
 Style = Literal["plain", "title", "heading", "note", "next", "quote", "cells"]
 Dialect = Callable[[str, Mapping[str, object]], str]
@@ -32,6 +35,10 @@ class Row(NamedTuple):
     style: Style = "plain"
     cells: tuple[str, ...] = ()
     """For a table's row: its parts, which a terminal aligns."""
+
+
+END = Row("(end)", "note")
+"""Follows a last row in which a log's text looks like the way to a next page."""
 
 
 def visible(text: str) -> str:
@@ -143,6 +150,8 @@ class Page:
     def finished(self) -> list[Row]:
         """The rows. Tokens can merge across lines, so the whole is counted once more."""
         rows = list(self.rows)
+        if rows and rows[-1].style != "next" and _LIKE_PAGING.search(rows[-1].text[-80:]):
+            rows.append(END)
         while len(rows) > 1 and self._count("\n".join(row.text for row in rows)) > self.budget:
             del rows[-2]
         return rows

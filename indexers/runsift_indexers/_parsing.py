@@ -84,8 +84,8 @@ def _triggers() -> tuple[re2.Set, list[Format | Prefix]]:
 def _present(log: Log) -> list[Format | Prefix]:
     patterns, owners = _triggers()
     fired: set[int] = set()
-    for piece in log.pieces():
-        fired.update(patterns.Match(piece.encode()) or ())
+    for _, data in log.encoded_pages():
+        fired.update(patterns.Match(data) or ())
     return list(dict.fromkeys(owners[index] for index in sorted(fired)))
 
 

@@ -5,30 +5,25 @@ rule reads each of them.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import cache
-
-import re2
 
 from runsift_indexers._events import Fact, Span
 from runsift_indexers._format import Format
 from runsift_indexers._formats.environment_rules import RULES, VARIABLES, Rule
 from runsift_indexers._text.log import CLIP, Log
+from runsift_indexers._text.scanner import Scanner
 
 _MOST_HITS = 3000
 """For each rule, so that a line that repeats without end costs nothing more."""
+_LONGEST_LINE = 4 * CLIP
 _OF_THE_MACHINE = ("os", "macos", "kernel")
 _CUES = (*(rule.cue for rule in RULES), r"^Loading library ")
 
 
 @cache
-def _cue_set() -> re2.Set:
-    cues = re2.Set.SearchSet()
-    for cue in _CUES:
-        cues.Add(cue.encode())
-    cues.Compile()
-    return cues
+def _scanner() -> Scanner:
+    return Scanner(_CUES)
 
 
 def parse(log: Log) -> Iterator[Fact]:
@@ -50,21 +45,20 @@ def parse(log: Log) -> Iterator[Fact]:
 
 def _hits(log: Log) -> Iterator[tuple[int, int, str]]:
     """The rule, number and text of each line that holds a cue."""
-    hits: Counter[int] = Counter()
-    for number, page in log.pages():
-        live = "|".join(cue for index, cue in enumerate(_CUES) if hits[index] < _MOST_HITS)
-        any_cue = re2.compile(f"(?m){live}".encode())
-        data = page.encode() + b"\n"
-        counted = stop = 0
-        while found := any_cue.search(data, stop):
-            start = data.rfind(b"\n", 0, found.start()) + 1
-            stop = data.index(b"\n", found.start()) + 1
+    hits = [0] * len(_CUES)
+    for number, data in log.encoded_pages():
+        found = set()
+        for index, end in _scanner().matches(data):
+            if hits[index] < _MOST_HITS:
+                hits[index] += 1
+                found.add((data.rfind(b"\n", 0, end) + 1, index))
+        counted = 0
+        for start, index in sorted(found):
             number += data.count(b"\n", counted, start)
             counted = start
-            line = data[start : min(stop - 1, start + 4 * CLIP)]
-            for index in sorted(_cue_set().Match(line) or ()):
-                hits[index] += 1
-                yield index, number, line.decode(errors="ignore")
+            stop = data.find(b"\n", start, start + _LONGEST_LINE)
+            line = data[start : stop if stop >= 0 else start + _LONGEST_LINE]
+            yield index, number, line.decode(errors="ignore")
 
 
 def _preinstalled(log: Log) -> Span:

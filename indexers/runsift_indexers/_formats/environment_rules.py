@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 class Rule(NamedTuple):
     cue: str
-    """An RE2 pattern, little more than a literal, that picks a line for `pattern` to read."""
+    """A Hyperscan pattern, little more than a literal, that picks a line for `pattern` to read."""
     pattern: str
     """Matched at the start of the cue's line."""
     below: int = 0

@@ -33,10 +33,14 @@ def _after_newline(pattern: str) -> re.Pattern[str]:
 class _Page:
     """One chunk, unpacked. `text` has a newline before each line that begins in it."""
 
-    def __init__(self, chunk: Chunk, text: str) -> None:
+    def __init__(self, chunk: Chunk, rewrite: Callable[[str], str] | None) -> None:
         self.chunk = chunk
+        self.data = unpack(chunk.text)
         self.first = chunk.first_line + chunk.continues
-        self.text = text if chunk.continues else "\n" + text
+        self.text = (self.data if chunk.continues else b"\n" + self.data).decode()
+        if rewrite:
+            self.text = rewrite(self.text)
+            self.data = self.text.encode()[not chunk.continues :]
 
     @cached_property
     def lines(self) -> list[str]:
@@ -177,6 +181,12 @@ class Log:
         for index, piece in enumerate(self.pieces()):
             yield self._page(index).chunk.first_line, piece
 
+    def encoded_pages(self) -> Iterator[tuple[int, bytes]]:
+        """As `pages`, in UTF-8."""
+        for index in range(len(self._starts)):
+            page = self._page(index)
+            yield page.chunk.first_line, page.data
+
     def parts(self, span: Span) -> list[Span]:
         """A span, cut where chunks meet, so that `text` can read it in any order."""
         inside = self._starts[self._index(span.start) + 1 : self._index(span.end) + 1]
@@ -231,10 +241,7 @@ class Log:
         if page is None:
             if len(self._pages) >= _CACHED_PAGES:
                 del self._pages[next(iter(self._pages))]
-            chunk = self.chunks[index]
-            page = self._pages[index] = _Page(chunk, unpack(chunk.text).decode())
-            if self._rewrite:
-                page.text = self._rewrite(page.text)
+            page = self._pages[index] = _Page(self.chunks[index], self._rewrite)
         return page
 
 

@@ -4,6 +4,8 @@ import re
 
 from runsift_indexers._events import Line
 
+# Nearly every escape is one of these, which are the quickest to match.
+_COLOUR = re.compile(r"\x1b\[[0-9;]*+[mK]")
 # Control sequences, window titles and links, and character set switches.
 _ESCAPE = re.compile(
     r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"
@@ -17,47 +19,51 @@ _INNER_STAMP = re.compile(r"\x1b(?<=[^\n]\x1b)_bk;t=\d{1,16}\x07")
 _SPELT_ESCAPE = re.compile(r"\^\[(?:\[[0-9;?]{0,32}[mKGAJhl]|\(B)")
 # travis_time:end:0a1b:start=1,finish=2,duration=1\r   section_start:1560896352:name\r
 _MARK = re.compile(r"(?:travis_(?:fold|time):(?:start|end)|section_(?:start|end)):[^\r\n]{0,300}")
+# A text that is quick to look for, and the pattern that then finds the lines to settle.
+_CUES = (
+    ("\r", re.compile(r"\r(?!\n)")),
+    ("travis_", re.compile(r"travis_(?:fold|time):")),
+    ("section_", re.compile(r"section_(?:start|end):")),
+)
 
 
 def strip_escapes(text: str) -> str:
     if "\x1b" in text:
-        text = _ESCAPE.sub("", _CONSOLE_NOTE.sub("", text))
-        text = _INNER_STAMP.sub("", text)
-    if "^[" in text:
+        text = _COLOUR.sub("", _CONSOLE_NOTE.sub("", text) if "[8mha:" in text else text)
+    if "\x1b" in text:
+        text = _ESCAPE.sub("", text)
+        text = _INNER_STAMP.sub("", text) if "_bk;t=" in text else text
+    if "^" in text:
         text = _SPELT_ESCAPE.sub("", text)
-    return text.replace("\0", "")
+    return text.replace("\0", "") if "\0" in text else text
 
 
 def settle_overwrites(block: str, first_line: int, marks: list[Line]) -> str:
     """Keep the last thing written on each line. CI markers hidden by a `\\r` go to `marks`."""
-    if "\r" in block:
-        block = block.replace("\r\n", "\n")
-    cues = [cue for cue in ("\r", "travis_", "section_") if cue in block]
-    if not cues:
-        return block
+    cues = [cue for sign, cue in _CUES if sign in block]
     kept: list[str] = []
     done, number = 0, first_line
     for start, stop in _lines_holding(block, cues):
         number += block.count("\n", done, start)
         kept += block[done:start], _settle(block[start:stop], number, marks)
         done = stop
-    kept.append(block[done:])
-    return "".join(kept)
+    return "".join([*kept, block[done:]]).replace("\r", "")
 
 
-def _lines_holding(block: str, cues: list[str]) -> list[tuple[int, int]]:
+def _lines_holding(block: str, cues: list[re.Pattern[str]]) -> list[tuple[int, int]]:
     found = set()
     for cue in cues:
-        at = block.find(cue)
-        while at >= 0:
-            stop = block.find("\n", at)
+        stop = 0
+        while match := cue.search(block, stop):
+            stop = block.find("\n", match.start())
             stop = len(block) if stop < 0 else stop
-            found.add((block.rfind("\n", 0, at) + 1, stop))
-            at = block.find(cue, stop)
+            found.add((block.rfind("\n", 0, match.start()) + 1, stop))
     return sorted(found)
 
 
 def _settle(line: str, number: int, marks: list[Line]) -> str:
+    if "travis_" not in line and "section_" not in line:
+        return next((part for part in reversed(line.split("\r")) if part.strip()), "")
     shown = ""
     for part in line.split("\r"):
         if ("travis_" in part or "section_" in part) and (mark := _MARK.search(part)):

@@ -21,7 +21,7 @@ from runsift_indexers._causes.scoring import WEIGHTS_FILE, describe_lines
 from runsift_indexers._reading import read_log
 from runsift_indexers._text.log import Log
 
-PULL = 3.0
+PULL = 4.0
 _STEPS = 300
 _RATE = 0.03
 _NEARBY = 2
@@ -75,12 +75,14 @@ def fit(data: list[Example], pull: float = PULL) -> dict[str, float]:
     features = np.vstack([each.features for each in data])
     credit = np.concatenate([each.credit for each in data])
     log_of = np.repeat(np.arange(len(data)), [len(each.credit) for each in data])
+    # A feature that ranges widely moves scores further, so it is held the harder.
+    pulls = pull * np.maximum((features**2).mean(axis=0), 1.0)
     weights, mean, square = prior.copy(), 0.0, 0.0
     for step in range(1, _STEPS + 1):
         mass = np.exp(features @ weights)
         believed = mass / np.bincount(log_of, mass)[log_of]
         right = mass * credit / np.bincount(log_of, mass * credit)[log_of]
-        gradient = ((believed - right) * share[log_of]) @ features + pull * (weights - prior)
+        gradient = ((believed - right) * share[log_of]) @ features + pulls * (weights - prior)
         # Adam
         mean = 0.9 * mean + 0.1 * gradient
         square = 0.99 * square + 0.01 * gradient**2

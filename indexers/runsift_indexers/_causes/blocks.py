@@ -13,17 +13,18 @@ from runsift_indexers._causes.scene import Scene
 from runsift_indexers._events import Line
 
 LONGEST_LINE = 600
+SHORT = 12
+"""A shorter line, such as a lone brace, is no repeat of another."""
 _SHOWN_OF_A_LINE = 130
-_SHORT = 12
-_MOST_VISITS = 600
+_MOST_VISITS = 500
 _LONGEST_GAP = 8
 
 TOLLS = {
-    "down": 0.6,  # divided by the distance, so a block that has gone on is likely to go on
-    "up": 1.2,
-    "line": 0.02,
+    "down": 0.5,  # divided by the distance, so a block that has gone on is likely to go on
+    "up": 0.9,
+    "line": 0.015,
     "line_up": 0.05,
-    "gap": 0.25,
+    "gap": 0.2,
     "unrelated": 0.15,
     "routine": 0.6,
     "echo": 0.4,
@@ -44,10 +45,10 @@ class Grown(NamedTuple):
 
 
 def grow(
-    scene: Scene, seeds: Iterable[Seed], room: int, known: Container[int] = ()
+    scene: Scene, seeds: Iterable[Seed], dearest: float, room: int, known: Container[int] = ()
 ) -> Iterator[Grown]:
-    """Lines worth `room` characters, without those `known` or those that repeat an earlier one."""
-    queue = [(cost, number, number, 0, 0) for cost, number in seeds]
+    """Up to `room` characters, without the lines `known` or those that repeat an earlier one."""
+    queue = [(cost, number, number, 0, 0) for cost, number in seeds if cost <= dearest]
     heapify(queue)
     visited: set[int] = set()
     said: dict[str, int] = {}
@@ -57,30 +58,31 @@ def grow(
             continue
         visited.add(number)
         text = scene.read(number)[0]
-        words = text.strip()
+        words = text.lstrip()
         last = said.get(words)
-        if last is None or len(words) < _SHORT or abs(last - number) == 1:
+        if last is None or len(words) < SHORT or abs(last - number) == 1:
             said[words] = number
-            if words and number not in known and not text.startswith("##[endgroup]"):
+            if words and number not in known and words != "##[endgroup]":
                 room -= min(len(words), _SHOWN_OF_A_LINE) + 6
                 yield Grown(cost, Line(number, text[:LONGEST_LINE]), seed)
         for step in (way,) if way else (1, -1):
-            if (beside := _beside(scene, number, step)) and beside not in visited:
-                toll = _toll(scene, seed, number, beside, distance + 1)
-                heappush(queue, (cost + toll, beside, seed, step, distance + 1))
+            beside = _beside(scene, number, step)
+            if beside and beside not in visited:
+                further = cost + _toll(scene, text, number, beside, distance + 1)
+                if further <= dearest:
+                    heappush(queue, (further, beside, seed, step, distance + 1))
 
 
 def _beside(scene: Scene, number: int, step: int) -> int:
     """The next line that is not blank, or 0."""
     for beside in range(number + step, number + step * _LONGEST_GAP, step):
-        if not 1 <= beside <= scene.whole.end:
-            break
         if scene.read(beside)[0]:
-            return beside
+            return beside if beside <= scene.whole.end else 0
     return 0
 
 
-def _toll(scene: Scene, seed: int, number: int, beside: int, distance: int) -> float:
+def _toll(scene: Scene, left: str, number: int, beside: int, distance: int) -> float:
+    """For going from line `number`, which reads `left`, to the line beside it."""
     text, cues = scene.read(beside)
     if beside > number:
         toll = TOLLS["down"] / (distance + 1) + TOLLS["line"]
@@ -94,9 +96,9 @@ def _toll(scene: Scene, seed: int, number: int, beside: int, distance: int) -> f
         toll += TOLLS["echo"]
     elif "library" in cues:
         toll += TOLLS["library"]
-    elif cues.isdisjoint(COMPLAINTS) and text[0] not in " \t+-|":
-        alike = text[:4] == scene.read(number)[0][:4]
-        toll += 0 if alike else TOLLS["unrelated"]
-    if scene.span_at(beside) != scene.span_at(number):
-        toll += TOLLS["other_step"]
+    elif text[0] not in " \t+-|" and text[:4] != left[:4] and cues.isdisjoint(COMPLAINTS):
+        toll += TOLLS["unrelated"]
+    for start, end in scene.spans:
+        if (start <= number <= end) != (start <= beside <= end):
+            return toll + TOLLS["other_step"]
     return toll

@@ -1,5 +1,6 @@
 """Picks the few lines that are worth scoring, at a cost that is bounded however long the log."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from runsift_indexers._text.scanner import Scanner
 _MOST_BYTES = 256 << 20
 _SHAPE_LENGTH = 120
 _DIGITS = b"0123456789"
+_LOUD = re.compile(
+    r"rror[:\[\]]|ERROR|FAIL|aile?[du]|atal|panic|xception:|not ok|\[-\]|✗|✘|✖|  \) ".encode()
+)
 
 Sightings = dict[bytes, list[int]]
 """The lines that hold a stem, by shape: their text without its digits."""
@@ -72,7 +76,7 @@ def choose(sightings: Sightings, others: Sightings, most: int) -> list[Candidate
     if len(found) <= most:
         return [candidate for _, candidate in found]
     late = most // 3
-    loud = [candidate for shape, candidate in found[:-late] if _is_loud(shape)]
+    loud = [candidate for shape, candidate in found[:-late] if _LOUD.search(shape)]
     if len(loud) > 2 * late:
         loud = loud[:late] + loud[-late:]
     chosen = dict.fromkeys(loud)
@@ -81,13 +85,3 @@ def choose(sightings: Sightings, others: Sightings, most: int) -> list[Candidate
             break
         chosen[candidate] = None
     return sorted(chosen)
-
-
-_LOUD = (
-    *(b"rror:", b"rror[", b"ERROR", b"[error]", b"FAIL", b"ailed", b"ailure", b"atal", b"panic"),
-    *(b"xception:", b"not ok", b"[-]", b"\xe2\x9c\x97", b"\xe2\x9c\x98", b"\xe2\x9c\x96"),
-)
-
-
-def _is_loud(shape: bytes) -> bool:
-    return any(map(shape.__contains__, _LOUD)) or shape.lstrip().startswith(b") ")

@@ -77,7 +77,7 @@ _WORDING = PatternSet(
             r"lint\b|prettier|rubocop|flake8|checkstyle|gofmt|goimports|rustfmt|clang-format",
             r"clippy",
             r"shellcheck|spotless|would reformat|trailing whitespace|code style|\boffenses?\b",
-            r"(?-i::\d+: [EWFC]\d{3,4}\b|:\d+: [CWE]: )",
+            r"(?-i::? ?\d+:? [A-Z]{1,3}\d{3,4}[ /]|:\d+: [CWE]: )",
         ),
         Category.COMPILE: (
             r"(?-i:\.\w+[:(]\d+[\d:,)]* (?:fatal )?[eE]rror\b|error\[E\d|error (?:TS|CS|C)\d)",
@@ -89,7 +89,7 @@ _WORDING = PatternSet(
             r"assert|\bexpect(?:ed|ing|ation)?\b|ComparisonFailure|\bnot equal|\bbut (?:was|got)\b",
             r"\bgot\b.*\bwant|\bmismatch|\bshould (?:be|equal|have)\b|failed test",
         ),
-        Category.EXCEPTION: (r"(?-i:[a-z](?:Error|Exception)\b)|exception|panicked",),
+        Category.EXCEPTION: (r"(?-i:[a-z](?:Error|Exception)\b)|\bexception\b|panicked",),
     }
 )
 # An assertion may quote any words at all, so how a message opens outranks them.

@@ -44,7 +44,7 @@ _CUES = PatternSet(
         ),
         # FAIL: x    x ... FAILED    not ok 3 - x    ✗ x    [-] x
         "fail_mark": (
-            r"(?-i:\bFAIL(?:ED|URE)?\b)",
+            r"(?-i:\b(?:FAIL(?:ED|URE)?|TIMEOUT)\b)",
             r"(?-i:(?:\.\.|\S  +|<<< )ERROR\b|^ERROR: test)|\.\. ?failed",
             _TAG
             + r"(?:not ok\b|✗|✘|✖|✕|×|❌|●|⨯|\[-\] |\[fail|fail(?:ure|ed)?[:/!]|# +failed test)",
@@ -100,9 +100,9 @@ _CUES = PatternSet(
         "warning": (r"\bwarn(?:ings?)?\b|deprecat", r"^W: "),
         "chatter": (r"(?-i:\b(?:INFO|DEBUG|TRACE|NOTICE)\b)|\[(?:info|debug)\]|\bnote:|^info ",),
         # 2024-03-05 12:00:01,123 ERROR x    E0305 12:00:01.123 x
-        "logged": (r"^.{0,30}\b\d\d:\d\d:\d\d[.,]\d+\b",),
+        "logged": (r"\d:\d\d:\d\d[.,]\d",),
         "forgiven": (
-            r"\bignor(?:ed|ing)\b|\bskip(?:ped|ping)\b(?:$|[^:])|\bretrying\b|\boptional\b",
+            r"\bignor(?:ed|ing)\b|\bskip(?:ped|ping)\b(?:$|[^:])|\bretrying\b|ing (?:it )?again|\boptional\b",
             r"falling back|\bcontinuing\b|non-fatal|expected fail|\bxfail|(?-i:\bTODO\b)",
             r"as expected",
         ),
@@ -121,7 +121,7 @@ _CUES = PatternSet(
         # $ make    + set -o errexit    cc -Werror -c a.c
         "command": (
             r"^(?:\$|\++|>|\[command\]) ?[a-z./\[]|^##\[(?:end)?group\]",
-            r" -\S+ -\S+ -\S+ -",
+            r" -\S+ -\S+ -",
             r"\becho [\"']",
         ),
         # at f (a.js:1:2)    File "a.py", line 3    #3 0x55 in f    from a.rb:3:in `f'
@@ -136,23 +136,24 @@ _CUES = PatternSet(
         ),
         # A wrapper passing on what failed inside it.
         "relay": (
-            r"\*\*\* .*Error \d|recipe for target|waiting for unfinished|not remade because",
-            r"exit(?:ed)? (?:with )?(?:\S+ )?(?:code|status|value)|exited with \d",
+            r"\] Error \d|recipe for target|waiting for unfinished|not remade because",
+            r"exit(?:ed)? (?:with )?(?:error |exit |non-zero )?(?:code|status|value)|exited with \d",
             r"non-zero (?:exit|code)",
             r"^The command \"|ELIFECYCLE|command failed|build stopped|failed with (?:code|exit)",
-            r"^\W*(?:\w+\W+){0,3}(?:build|compilation|tests?|job|task|script) fail(?:ed|ure)\W*$",
+            r"\b(?:build|compilation|tests?|job|task|script) fail(?:ed|ure)\W*$",
             r"build failed (?:in|with)|\.\.\. FAILURE \[|^\s*FAIL\s+\S+\s+\(?[\d.]+ ?s\)?$",
             r"aborting due to|could not compile|(?:rake|execution) (?:aborted|halted)",
             r"errored after",
+            r"failed to execute goal \S+:\S+ ",
+            r"fail(?:ed|ure) with error:? \d+$|one or more \w+ failed| FAILED \*\*",
             r"there (?:are|were) (?:test failures|failing tests)|errors? generated",
-            r"failed to execute goal",
         ),
         # What tools print after any failure.
         "boilerplate": (
             r"ERR! *(?:$|errno|code |Exit|Failed at|This is|A complete|Linux|Darwin|argv|node|npm"
             r"|Make sure|If you|not with|Tell the|You can|There is|Please|Or if|System|cwd|   )",
             r"npm error (?:$|code|path|A complete|workspace|location|command)|^\[\w+\] *$",
-            r"re-?run (?:\w+ )?(?:with|using)|run with |for more (?:information|details)|\[Help \d",
+            r"re-?run (?:\w+ )?(?:with|using)|run with |for more (?:information|details)|^\S+ (?:-> )?\[Help \d",
             r"see (?:above|the full|full)|after correcting|mvn <|please refer to|RUST_BACKTRACE",
             r"^Done\. Your build|^Your build has been|for documentation|to learn more|total time:",
         ),

@@ -6,14 +6,13 @@ runtimes and libraries left for last. Other failures of the cause add only what 
 
 from collections.abc import Iterator, Sequence
 
-from runsift_indexers._causes.blocks import LONGEST_LINE
+from runsift_indexers._causes.blocks import LONGEST_LINE, SHORT
 from runsift_indexers._causes.cues import ROUTINE, cues_of, is_complaint
 from runsift_indexers._causes.scene import Scene
 from runsift_indexers._events import Line, Span, TraceReport
 from runsift_indexers._model import Failure
 
 _KEY_LENGTH = 40
-_SHORT = 12
 _TOLD_IN_FULL = 6
 _MOST_TOLD = 60
 _FIRST_FRAMES = 3
@@ -39,7 +38,7 @@ def evidence_for(scene: Scene, failures: Sequence[Failure], room: int) -> list[L
     for _, (number, text) in costed:
         words = text.strip()
         last = said.get(words)
-        if last is None or len(words) < _SHORT or abs(last - number) <= 2:
+        if last is None or len(words) < SHORT or abs(last - number) <= 2:
             said[words] = number
             taken[Line(number, text[:LONGEST_LINE].rstrip())] = None
             room -= min(len(words), LONGEST_LINE // 3)
@@ -102,7 +101,7 @@ def _key(lines: list[Line], message: str) -> int | None:
             if part in text:
                 return index
     return next(
-        (i for i, text in enumerate(squeezed) if len(text) > _SHORT and text in message), None
+        (i for i, text in enumerate(squeezed) if len(text) > SHORT and text in message), None
     )
 
 

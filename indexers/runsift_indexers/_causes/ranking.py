@@ -9,7 +9,7 @@ from math import log as ln
 
 from runsift_indexers._assembly.nesting import Holders
 from runsift_indexers._causes.categories import Named, categorise, categorise_by_surroundings
-from runsift_indexers._causes.cues import is_complaint
+from runsift_indexers._causes.cues import cues_of, is_complaint
 from runsift_indexers._causes.evidence import evidence_for, own_line
 from runsift_indexers._causes.locations import location_in, relative
 from runsift_indexers._causes.scene import Scene
@@ -33,7 +33,7 @@ _MOST_BARE = 8
 _LONGEST_MESSAGE = 300
 _LEADING_LINES = 6
 
-_KIND = {"build": 3.0, "test": 2.5, "suite": 2.0, "step": 2.0}
+_KIND = {"build": 2.7, "test": 2.5, "suite": 2.0, "step": 2.0}
 _STARVED = frozenset({Category.DISK_FULL, Category.OUT_OF_MEMORY, Category.LOST_RUNNER})
 
 
@@ -53,6 +53,8 @@ def rank_causes(attempt: Attempt, log: Log) -> None:
         if not cause.evidence and place < len(_ROOM):
             cause.evidence = evidence_for(scene, cause.failures, _ROOM[place])
         _complete(scene, cause, thoroughly=place < len(_ROOM))
+    if causes:
+        _look_behind(scene, scored, causes)
     attempt.causes = causes
     attempt.context = find_context(scene, scored, causes[: len(_ROOM)], _CONTEXT_ROOM)
 
@@ -76,7 +78,7 @@ def _explain_bare(scene: Scene, scored: Sequence[Scored]) -> dict[Failure, Suspe
     free = [each for each in scored if not next(claimed.holding(each.number), None)]
     picked: dict[Failure, Suspect] = {}
     for failure in bare:
-        span = scene.span_at(failure.line) or Span(scene.whole.start, failure.line)
+        span = _span_of(scene, failure) or Span(scene.whole.start, failure.line)
         inside = [each for each in free if span.holds(each.number)]
         suspect = find_suspect(scene, inside, _ROOM[min(len(picked), 2)])
         if suspect:
@@ -85,6 +87,13 @@ def _explain_bare(scene: Scene, scored: Sequence[Scored]) -> dict[Failure, Suspe
             _adopt(scene, failure, suspect)
             free = [each for each in free if not suspect.block.holds(each.number)]
     return picked
+
+
+def _span_of(scene: Scene, failure: Failure) -> Span | None:
+    """An exit code may be told after the echo of a script, which is outside the span."""
+    step = failure.step
+    late = step and step.outcome == "failed" and failure.line == step.span.end
+    return scene.span_at(scene.body(step).end if step and late else failure.line)
 
 
 def _adopt(scene: Scene, failure: Failure, suspect: Suspect) -> None:
@@ -102,6 +111,21 @@ def _adopt(scene: Scene, failure: Failure, suspect: Suspect) -> None:
     failure.location = failure.location or location_in(inside)
 
 
+def _look_behind(scene: Scene, scored: Sequence[Scored], causes: list[Cause]) -> None:
+    """Where the top cause only says that something else failed, show what that was."""
+    top = causes[0]
+    if top.suspected or top.failures[0].kind == "test" or "relay" not in cues_of(top.message):
+        return
+    known = {line.number for cause in causes[: len(_ROOM)] for line in cause.evidence}
+    span = _span_of(scene, top.failures[0]) or scene.whole
+    inside = [each for each in scored if span.holds(each.number)]
+    if not inside or inside[0].number in known or not is_credible(scene, inside[0].number):
+        return
+    if suspect := find_suspect(scene, inside, _ROOM[1]):
+        own = top.evidence
+        top.evidence = list(dict.fromkeys([*own[:1], *suspect.evidence, *own[1:]]))
+
+
 def _suspects(scene: Scene, scored: Sequence[Scored]) -> list[Cause]:
     suspect = find_suspect(scene, scored, _ROOM[0])
     if not suspect:
@@ -113,7 +137,7 @@ def _suspects(scene: Scene, scored: Sequence[Scored]) -> list[Cause]:
     cause = _cause(signature(failure, named.category), named, failure, suspect.score / 10 - 20)
     cause.failures, cause.evidence, cause.suspected = [], suspect.evidence, True
     if named.category is Category.UNKNOWN:
-        leading = (line.text for line in suspect.evidence[:_LEADING_LINES])
+        leading = _leading(suspect.evidence, suspect.block)
         cause.category, cause.guessed = categorise_by_surroundings(failure, leading)
     return [cause]
 
@@ -154,7 +178,7 @@ def _weight(scene: Scene, failure: Failure, category: Category, suspect: Suspect
         weight += 2  # what else fails on a starved machine follows from it
     elif category is Category.CANCELLED:
         weight -= 3  # often because something else had failed
-    span = scene.span_at(failure.line)
+    span = _span_of(scene, failure)
     if span is scene.spans[0]:
         weight += 2
     elif span:
@@ -162,11 +186,15 @@ def _weight(scene: Scene, failure: Failure, category: Category, suspect: Suspect
     return weight - 10 * failure.tolerated
 
 
+def _leading(evidence: list[Line], block: Span | None) -> list[str]:
+    return [text for number, text in evidence[:_LEADING_LINES] if not block or block.holds(number)]
+
+
 def _complete(scene: Scene, cause: Cause, *, thoroughly: bool) -> None:
     if cause.failures:
         first = cause.failures[0]
         cause.evidence = cause.evidence or own_line(scene, first)
-        leading = [line.text for line in cause.evidence[:_LEADING_LINES]]
+        leading = _leading(cause.evidence, first.block if first.bare else None)
         if thoroughly and cause.message and cause.category is Category.UNKNOWN:
             cause.category, cause.guessed = categorise_by_surroundings(first, leading)
         if thoroughly and cause.message and not first.bare:

@@ -1,12 +1,14 @@
 """Where in a log the reason for a failure can be: the steps that failed, or else all of it."""
 
-from runsift_indexers._causes.cues import cues_of
+from runsift_indexers._causes.cues import ECHOES, cues_of
 from runsift_indexers._events import Span, Step
 from runsift_indexers._model import Attempt
 from runsift_indexers._text.log import Log
 
 _MOST_STEPS = 8
-_LONGEST_HEADER = 400
+_LONGEST_SCRIPT = 400
+_LONGEST_EPILOGUE = 60
+_NO_CUES: frozenset[str] = frozenset()
 
 
 class Scene:
@@ -14,7 +16,7 @@ class Scene:
         self.attempt = attempt
         self.log = log
         self.whole = attempt.span
-        self.spans = [self.body(step) for step in _failed_steps(attempt)] or [_open_span(attempt)]
+        self.spans = self._failed_spans() or [_open_span(attempt)]
         """In order, without overlap. The first is what failed the job."""
         self._read: dict[int, tuple[str, frozenset[str]]] = {}
 
@@ -23,41 +25,62 @@ class Scene:
         found = self._read.get(number)
         if found is None:
             text = self.log.line(number).rstrip()
-            found = self._read[number] = text, cues_of(text) if text else frozenset()
+            found = self._read[number] = text, cues_of(text) if text else _NO_CUES
         return found
 
     def body(self, step: Step) -> Span:
         """A step's output, without the echo of its script, whose `echo Error` proves nothing."""
         start, end = step.span
-        if self.log.line(start).startswith("##[group]"):
-            for number, text in self.log.lines(start, min(end - 1, start + _LONGEST_HEADER)):
+        log = self.log
+        if log.line(start).startswith("##[group]"):
+            for number, text in log.lines(start, min(end - 1, start + _LONGEST_SCRIPT)):
                 if text.startswith("##[endgroup]"):
                     return Span(number + 1, end)
+        elif '" exited with' in log.line(end) or '" failed and exited' in log.line(end):
+            for number in range(end, max(start, end - _LONGEST_SCRIPT), -1):
+                if log.line(number).startswith('The command "'):
+                    # A script of several lines is echoed before it runs, too.
+                    return Span(min(start + end - number, number), number)
         return step.span
 
     def span_at(self, number: int) -> Span | None:
-        return next((span for span in self.spans if span.start <= number <= span.end), None)
+        for span in self.spans:
+            if number <= span.end:
+                return span if number >= span.start else None
+        return None
 
     def outside(self) -> list[Span]:
-        """What comes before and between the spans. What follows them is clean-up."""
         starts = [self.whole.start, *(span.end + 1 for span in self.spans)]
-        return [Span(a, b.start - 1) for a, b in zip(starts, self.spans, strict=False)]
+        ends = [*(span.start - 1 for span in self.spans), self.whole.end]
+        return list(map(Span, starts, ends))
 
+    def last_words(self, span: Span, most: int = 1) -> list[int]:
+        """A span's last lines, the latest first, but for what wrappers add to any failure."""
+        found: list[int] = []
+        for number in range(span.end, max(span.start - 1, span.end - _LONGEST_EPILOGUE), -1):
+            text, cues = self.read(number)
+            if text and cues.isdisjoint(ECHOES):
+                found.append(number)
+                if len(found) == most:
+                    break
+        return found or [span.end]
 
-def _failed_steps(attempt: Attempt) -> list[Step]:
-    """The innermost ones."""
-    failed = [step for step in attempt.steps if step.outcome == "failed" and not step.optional]
-    kept: list[Step] = []
-    for step in sorted(failed, key=lambda step: (step.span.end, -step.span.start)):
-        if not kept or step.span.start > kept[-1].span.end:
-            kept.append(step)
-    return kept[:_MOST_STEPS]
+    def _failed_spans(self) -> list[Span]:
+        """Where failed steps nest: the inner one, and then the rest of the outer."""
+        failed = [s for s in self.attempt.steps if s.outcome == "failed" and not s.optional]
+        spans: list[Span] = []
+        for step in sorted(failed, key=lambda s: (s.span.end, -s.span.start))[:_MOST_STEPS]:
+            start, end = self.body(step)
+            start = max(start, spans[-1].end + 1) if spans else start
+            if start <= end:
+                spans.append(Span(start, end))
+        return spans
 
 
 def _open_span(attempt: Attempt) -> Span:
-    """With no step to blame, all but the leading steps that are known to have passed."""
+    """With no step to blame: the step that was running when the log stopped, or everything."""
     start, end = attempt.span
     last = max(attempt.steps, key=lambda step: step.span.end, default=None)
     if attempt.verdict == "incomplete" and last and not last.outcome and not last.optional:
         start = max(start, last.span.start)
-    return Span(start, end)
+    return Span(min(start, end), end)

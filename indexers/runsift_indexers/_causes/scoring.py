@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from runsift_indexers._assembly.nesting import Holders
 from runsift_indexers._causes.candidates import Candidate, choose, sight
-from runsift_indexers._causes.cues import COMPLAINTS, ECHOES, ROUTINE, is_alarm, is_complaint
+from runsift_indexers._causes.cues import COMPLAINTS, ROUTINE, is_alarm, is_complaint
 from runsift_indexers._causes.scene import Scene
 from runsift_indexers._events import Span
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.tsv")
 _MOST_SIGHTED, _MOST_SIGHTED_OUTSIDE = 3000, 300
-_MOST, _MOST_OUTSIDE = 150, 12
+_MOST, _MOST_OUTSIDE = 120, 15
 _LAST_LINES = 6
 _NEAR = 3
 _OPENING = 4
@@ -64,22 +64,14 @@ def _candidates(scene: Scene) -> list[Candidate]:
     inside = sight(scene.log, scene.spans, _MOST_SIGHTED)
     outside = sight(scene.log, scene.outside(), _MOST_SIGHTED_OUTSIDE)
     found = {each.number: each for each in choose(inside, outside, _MOST)}
-    found |= {each.number: each for each in choose(outside, {}, _MOST_OUTSIDE)}
+    for each in choose(outside, {}, _MOST_OUTSIDE):
+        if is_alarm(scene.read(each.number)[1]):
+            found[each.number] = each
     # A script's last words may hold no stem at all.
     for span in scene.spans:
-        for number in _last_words(scene, span):
+        for number in scene.last_words(span, _LAST_LINES):
             found.setdefault(number, Candidate(number))
     return sorted(found.values())
-
-
-def _last_words(scene: Scene, span: Span) -> Iterator[int]:
-    wanted = _LAST_LINES
-    for number in range(span.end, max(span.start - 1, span.end - 10 * _LAST_LINES), -1):
-        text, cues = scene.read(number)
-        if text and cues.isdisjoint(ECHOES):
-            yield number
-            if not (wanted := wanted - 1):
-                return
 
 
 def _add_shape(features: Features, scene: Scene, candidate: Candidate, text: str) -> None:
@@ -114,7 +106,7 @@ class _Landmarks:
         self._alarms = [n for n in numbers if is_alarm(scene.read(n)[1])]
         self._complaints = [n for n in numbers if is_complaint(scene.read(n)[1])]
         self._relays = [n for n in numbers if "relay" in scene.read(n)[1]]
-        self._ends = {span: next(_last_words(scene, span), span.end) for span in scene.spans}
+        self._ends = {span: scene.last_words(span)[0] for span in scene.spans}
         green = [
             tally.invocation.span
             for tally in scene.attempt.tallies
@@ -125,7 +117,8 @@ class _Landmarks:
     def add_place(self, features: Features, number: int) -> None:
         span = self._scene.span_at(number)
         if span is None:
-            features["outside_failed_step"] = 1
+            after = number > self._scene.spans[-1].end
+            features["after_failed_step" if after else "before_failed_step"] = 1
             span = self._scene.spans[0]
         elif span is not self._scene.spans[0]:
             features["later_failed_step"] = 1

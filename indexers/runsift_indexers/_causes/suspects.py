@@ -1,30 +1,42 @@
 """Explains from the lines themselves what no parser did, and picks the context."""
 
-from collections.abc import Container, Iterable, Sequence
+import re
+from collections.abc import Container, Iterator, Sequence
+from itertools import islice
+from math import log as ln
 from typing import NamedTuple
 
-from runsift_indexers._causes.blocks import Grown, Seed, grow
+from runsift_indexers._causes.blocks import Seed, grow
 from runsift_indexers._causes.candidates import choose, sight
-from runsift_indexers._causes.cues import COMPLAINTS, ECHOES, is_alarm
+from runsift_indexers._causes.cues import COMPLAINTS, is_alarm
 from runsift_indexers._causes.scene import Scene
 from runsift_indexers._causes.scoring import Scored
 from runsift_indexers._events import Line, Span
 from runsift_indexers._model import Cause
 
 _MOST_SEEDS = 40
-_OPENING_LINES = 4
-_COMMAND_LINES = 8
+_OPENING_LINES = 6
+_SCRIPT_LINES = 8
+_LAST_LINES = 90
 _JOB_NAMED_WITHIN = 60
+_LINES_BEFORE_FRAME = 6
+_LEAST_CONTEXT = 2500
+_DETAILS_WITHIN = 5000
+# test_reads_dates    ReadsIsoDates    or else a phrase: reads dates with no year
+_NAME = re.compile(r"\b(?=\w*?(?:_|[a-z][A-Z]))\w{12,80}+")
+_PHRASE = re.compile(r"\b[a-z][a-z ]{18,50}+")
 
 COSTS = {
-    "per_point": 0.6,  # for each point that a seed scores below the best
-    "evidence": 2.0,  # dearer lines are only context
-    "opening": 1.0,
-    "block": 1.0,
-    "last_output": 2.0,
+    "per_point": 0.45,  # for each point that a seed scores below the best
+    "rival": 0.25,  # for any seed but the best, so that one block is told before the next
+    "namesake": 0.6,  # for a later line that names the same failed check
+    "opening": 0.9,  # up to here, the best line's own block leads the evidence
+    "evidence": 1.7,  # dearer lines are only context
+    "context": 5.0,  # and dearer ones are noise
+    "last_output": 1.3,
+    "earlier_output": 0.55,  # times the logarithm of the distance from the end
     "beside_cause": 0.5,
     "beside_later_cause": 0.3,
-    "other_seeds": 0.0,
 }
 
 
@@ -37,46 +49,46 @@ class Suspect(NamedTuple):
 
 def find_suspect(scene: Scene, scored: Sequence[Scored], room: int) -> Suspect | None:
     """The best of some lines with its block, and then the others that are nearly as likely."""
-    if not scored:
+    seeds = _seeds(scene, scored)
+    own = [each.line for each in grow(scene, seeds[:1], COSTS["opening"], room // 3)]
+    if not own:
         return None
-    best = scored[0]
-    grown: list[Grown] = []
-    for each in grow(scene, _seeds(scored, best.score), room):
-        if each.cost > COSTS["evidence"]:
-            break
-        grown.append(each)
-    if not grown:
-        return None
-    own = [
-        each.line for each in grown if each.seed == best.number and each.cost <= COSTS["opening"]
+    others = (each.line for each in grow(scene, seeds, COSTS["evidence"], room))
+    numbers = [line.number for line in own]
+    evidence = list(dict.fromkeys([*own[:_OPENING_LINES], *others]))
+    return Suspect(scored[0].score, own[0], Span(min(numbers), max(numbers)), evidence)
+
+
+def _seeds(scene: Scene, scored: Sequence[Scored]) -> list[Seed]:
+    seeds = [
+        Seed(COSTS["per_point"] * (scored[0].score - score) + COSTS["rival"] * bool(at), number)
+        for at, (score, number) in enumerate(scored[:_MOST_SEEDS])
     ]
-    evidence = list(dict.fromkeys([*own[:_OPENING_LINES], *(each.line for each in grown)]))
-    near = sorted(each.line.number for each in grown if each.cost <= COSTS["block"])
-    return Suspect(best.score, evidence[0], _run_around(near, evidence[0].number), evidence)
+    namesakes = _namesakes(scene, scored[0].number) if scored else []
+    return seeds + [Seed(COSTS["namesake"], number) for number in namesakes]
 
 
-def _seeds(scored: Iterable[Scored], best: float, start: float = 0.0) -> list[Seed]:
-    seeds = (Seed(start + COSTS["per_point"] * (best - score), number) for score, number in scored)
-    return [seed for seed, _ in zip(seeds, range(_MOST_SEEDS), strict=False)]
-
-
-def _run_around(numbers: list[int], middle: int) -> Span:
-    start = end = middle
-    for number in numbers:
-        if end < number <= end + 2:
-            end = number
-    for number in reversed(numbers):
-        if start - 2 <= number < start:
-            start = number
-    return Span(start, end)
+def _namesakes(scene: Scene, number: int) -> list[int]:
+    """Runners mark a failure as it happens, and give its details under its name at the end."""
+    text, cues = scene.read(number)
+    span = scene.span_at(number)
+    if not span or cues.isdisjoint({"fail_mark", "numbered"}):
+        return []
+    names = _NAME.findall(text, 0, 200) or _PHRASE.findall(text, 0, 200)
+    if not names:
+        return []
+    end = min(span.end, number + _DETAILS_WITHIN)
+    found = scene.log.find(holds=[max(names, key=len).strip()], start=number + 2, end=end)
+    later = [each for each, _ in islice(found, 6)]
+    # A name that is everywhere is a suite's or a folder's.
+    return [each for each in later if "frame" not in scene.read(each)[1]] if len(later) < 6 else []
 
 
 def is_credible(scene: Scene, number: int) -> bool:
     """Where nothing says that the run failed, a line must at least complain."""
     cues = scene.read(number)[1]
-    return not cues.isdisjoint(COMPLAINTS) and cues.isdisjoint(
-        {"success", "clean_tally", "warning"}
-    )
+    harmless = {"success", "clean_tally", "warning", "progress", "forgiven"}
+    return not cues.isdisjoint(COMPLAINTS) and cues.isdisjoint(harmless)
 
 
 def find_context(
@@ -84,37 +96,41 @@ def find_context(
 ) -> list[Line]:
     """What surrounds the causes, other error lines, and the failed step's last output."""
     known = {line.number for cause in causes for line in cause.evidence}
-    seeds = _seeds(scored, scored[0].score, COSTS["other_seeds"]) if scored else []
-    seeds += (Seed(COSTS["last_output"], _last_words(scene, span)) for span in scene.spans)
+    # The more that the causes have to say, the less of a reply is left for this.
+    room = max(room - 30 * len(known), _LEAST_CONTEXT)
+    seeds = _seeds(scene, scored)
+    seeds += _last_output(scene)
     for place, cause in enumerate(causes[:3]):
         first = cause.failures[0] if cause.failures else None
         if first and not first.bare and not first.quoted and not first.tolerated:
             cost = COSTS["beside_cause"] + place * COSTS["beside_later_cause"]
             seeds += (Seed(cost, edge) for edge in first.block or (first.line,))
-    lines = [each.line for each in grow(scene, seeds, room, known)]
-    return list(dict.fromkeys([*lines[:6], *_frame_of_step(scene, known), *lines[6:]]))
+    lines = [each.line for each in grow(scene, seeds, COSTS["context"], room, known)]
+    lines[_LINES_BEFORE_FRAME:_LINES_BEFORE_FRAME] = _frame_of_step(scene, known)
+    return list(dict.fromkeys(lines))
 
 
-def _last_words(scene: Scene, span: Span) -> int:
-    for number in range(span.end, max(span.start, span.end - 60), -1):
-        text, cues = scene.read(number)
-        if text and cues.isdisjoint(ECHOES):
-            return number
-    return span.end
+def _last_output(scene: Scene) -> Iterator[Seed]:
+    """The safeguard for wording that no cue knows."""
+    for place, span in enumerate(scene.spans[:3]):
+        last = scene.last_words(span)[0]
+        for number in range(last, max(span.start - 1, last - _LAST_LINES), -2):
+            distance = COSTS["earlier_output"] * ln(1 + last - number)
+            yield Seed(COSTS["last_output"] + COSTS["rival"] * place + distance, number)
 
 
 def _frame_of_step(scene: Scene, known: Container[int]) -> list[Line]:
-    """How the failed step ended and began, and the line that names its job."""
+    """How the failed steps ended, the first one's script, and the line that names its job."""
     step = scene.attempt.failed_step
     if not step:
         return []
-    numbers = [step.span.end]
-    if scene.body(step) != step.span:
-        script = min(step.command.count("\n") + 1, _COMMAND_LINES)
-        numbers += range(step.span.start, step.span.start + script + 1)
-        if job := scene.attempt.environment.get("job"):
-            opening = scene.log.lines(scene.whole.start, scene.whole.start + _JOB_NAMED_WITHIN)
-            numbers += [number for number, text in opening if text.endswith(f": {job}")][:1]
+    numbers = [span.end for span in scene.spans[:3]]
+    if step.command and scene.log.line(step.span.start).startswith("##[group]"):
+        script = min(step.command.count("\n") + 1, _SCRIPT_LINES)
+        numbers += range(step.span.start + (script == 1), step.span.start + script + 1)
+    if not (job := scene.attempt.environment.get("job", "0")).isdigit():
+        opening = scene.log.lines(scene.whole.start, scene.whole.start + _JOB_NAMED_WITHIN)
+        numbers += [number for number, text in opening if text.endswith(f": {job}")][:1]
     lines = (Line(number, scene.read(number)[0][:200]) for number in numbers if number not in known)
     return [line for line in lines if line.text]
 

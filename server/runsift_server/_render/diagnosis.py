@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterator
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 
 from runsift_server._queries.diagnosis import Cause, Diagnosis
 from runsift_server._render import phrases
@@ -10,13 +11,14 @@ from runsift_server._render.page import Page, Row, clip, said
 from runsift_server._render.sections import Quote, Section, quotes, share_out
 
 SHARES = {
-    "alone": 220.0,  # tokens that the first cause gets before anything else
+    "alone": 190.0,  # tokens that the first cause gets before anything else
     "wait": 40.0,  # and before each further cause opens
     "decay": 1.2,  # the nth cause's share is n to the minus this
     "context": 0.6,
     "context_of_guess": 0.3,
 }
 _BRIEF = 500
+_BRIEFLY_TOLD = 4
 _NAMES_IN_A_ROW = 200
 _LONGEST_NAME = 160
 _LINES_BEFORE_RERUN = 6
@@ -36,8 +38,10 @@ def render(answer: Diagnosis, page: Page) -> None:
     with page.keeping_room(*notes, *longest_ending):
         share_out(page, causes, [context])
     told = [section for section in causes if section.spent]
-    for section in (*told, context):
+    for section in told:
         page.add(*section.rows())
+    if len(context.taken) > 1 or not told or len(told[0].taken) < _BRIEFLY_TOLD:
+        page.add(*context.rows())
     page.add(*notes)
     left = sum(isinstance(entry, Quote) for section in told for entry in section.entries)
     page.add(*_ending(answer, page, len(told), left))
@@ -70,15 +74,13 @@ def _cause(cause: Cause, at: int, answer: Diagnosis, page: Page) -> Section:
 
 
 def _title(cause: Cause, lines: list[Quote]) -> str:
-    about = []
-    if cause.category != "unknown":
-        about.append(cause.category + "?" * cause.guessed)
+    about = [cause.category + "?" * cause.guessed] * (cause.category != "unknown")
     if cause.suspected:
         about.append("likeliest lines" if cause.count else "only a suspect")
     if not cause.message:
         about.append("no reason given")
     about += filter(None, [cause.history])
-    words = [cause.id, *[f"[{'; '.join(about)}]"] * bool(about)]
+    words = [cause.id, f"[{'; '.join(about) or cause.kind}]"]
     if cause.tests:
         if cause.count > 1:
             words.append(f"{phrases.plural(cause.count, cause.kind)}, first")
@@ -91,10 +93,13 @@ def _title(cause: Cause, lines: list[Quote]) -> str:
 
 
 def _states(lines: list[Quote], message: str) -> bool:
-    """The first line, which is always shown, says it already."""
-    first = "".join(lines[0].text.split()) if lines else ""
+    """The first line, which is always shown, says it already, or is part of it."""
+    first = "".join(lines[0].text.split()).removesuffix("…") if lines else ""
     words = "".join(message.split())
-    return words[:150] in first or (len(first) > 20 and words.endswith(first))
+    if words[:150] in first or (len(words) > 30 and words[-len(words) * 2 // 3 :] in first):
+        return True
+    opening = sorted(lines[:3], key=lambda each: each.line)
+    return words[:100] in "".join("".join(each.text.split()) for each in opening)
 
 
 def _opens_with(lines: list[Quote], location: str) -> bool:
@@ -112,7 +117,8 @@ def _other_names(cause: Cause) -> Iterator[Row]:
     """The cause's other tests, without the start that each shares with the one before."""
     names: list[str] = []
     for before, name in zip(cause.tests, cause.tests[1:], strict=False):
-        shared = commonprefix([before, name]).partition("[")[0]
+        alike = sum(1 for _ in takewhile(bool, map(eq, before, name)))
+        shared = name[:alike].partition("[")[0]
         cut = max(shared.rfind(mark) for mark in ("::", " > ", " › ", "#", "/", "."))
         names.append(_name(f"…{name[cut:]}" if cut > 10 else name))
         if sum(map(len, names)) >= _NAMES_IN_A_ROW:

@@ -16,8 +16,11 @@ from runsift_server._render.page import Page, Row, quoted
 
 _SHORT = 16
 _DEEP_INDENT = 8
-_PADDING = re.compile(r"(?<=\S) {5,}+")
+_PADDING = re.compile(r"(?<=\S) {12,}+")
 _ALIGNED = re.compile(r"[|^~│]")
+_FRAME = re.compile(r"(?:\[\w++\])?\s++(?:at \S|#\d++ )")
+_FRAME_WEIGHT = 2
+"""A stack's later frames tell less than their length, so they use up a share faster."""
 # Widths count no spaces, so that an indent or a table's padding does not use them up.
 _LINE = re.compile(r"(?:\s*+\S){0,110}+")
 _KEY_LINE = re.compile(r"(?:\s*+\S){0,260}+")
@@ -84,7 +87,7 @@ def _spare_indents(evidence: Sequence[Evidence]) -> dict[int, int]:
 
 def _tidy(text: str, width: re.Pattern[str]) -> str:
     text = text.rstrip()
-    if not _ALIGNED.match(text.lstrip(" 0123456789")) or text.endswith(("│", "|")):
+    if not _ALIGNED.match(text.lstrip(" 0123456789")):
         text = _PADDING.sub("  ", text)
     kept = match.end() if (match := width.match(text)) else 0
     return text if len(text) - kept < _LEAST_SAVED else text[:kept] + "…"
@@ -134,6 +137,8 @@ def _take(
         entry = None
     section.spent += draft.cost(rows)
     if entry is not None:
+        if isinstance(entry, Quote) and _FRAME.match(entry.text):
+            section.spent += (_FRAME_WEIGHT - 1) * draft.cost(rows[-1:])
         section.taken.append(entries.popleft())
         shown |= _marks(section, entry)
     return True

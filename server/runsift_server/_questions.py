@@ -189,6 +189,23 @@ QUESTIONS = (
         ("good.log bad.log", "latest", "build.log@1 build.log@2"),
     ),
     Question(
+        "test_history",
+        "history",
+        "Say whether a test is flaky, and since which run and commit it fails. Without test, ranks "
+        "a project's failing, flaky and slowing tests. Needs several stored runs of one job.",
+        (
+            Argument("test", "string", "A test's name, part of it, or a glob with *"),
+            Argument("labels", "labels", "E.g. project (default: the latest run's), branch, job"),
+            Argument("flaky", "boolean", "Only flaky tests"),
+            Argument("last", "integer", "Runs of each job; default 30", least=1, most=1000),
+            _OFFSET,
+        ),
+        ("test",),
+        "history.test_history",
+        "history.render",
+        ("", "test_login", "--flaky --label branch=main --last 100"),
+    ),
+    Question(
         "search_logs",
         "search",
         "Find lines in one run, or in all runs. Says in which runs a message occurs, and in which "

@@ -16,6 +16,7 @@ from runsift_server._render.page import DEFAULT_TOKENS, Page, as_flags, estimate
 # A person scrolls, so lists may be longer than an assistant's.
 _TERMINAL_TOKENS = 5000
 _UNLIMITED = 10**9
+_REPORTS = {"diagnose_run": "diagnosis_report", "compare_runs": "comparison_report"}
 
 
 def question_command(question: Question, spelt: str) -> click.Command:
@@ -43,6 +44,9 @@ def question_command(question: Question, spelt: str) -> click.Command:
         short_help=question.description.partition(". ")[0].partition(":")[0].rstrip(".") + ".",
         epilog=options.examples(*(f"{spelt} {example}" for example in question.examples)),
     )
+    if question.tool in _REPORTS:
+        about = "Print a report for a CI job's summary or a pull request."
+        command.params.append(click.Option(["--markdown"], is_flag=True, help=about))
     return options.with_store_option(options.with_json_option(command))
 
 
@@ -116,6 +120,7 @@ def _run(
     as_json: bool,
     limit: int | None,
     max_tokens: str | None,
+    markdown: bool = False,
     **flags: Any,
 ) -> None:
     from runsift_indexers._store.connection import open_store
@@ -123,16 +128,24 @@ def _run(
     from runsift_server._cli.terminal import print_rows, progress_bar
     from runsift_server._queries.workspace import Workspace
 
+    if markdown and (as_json or max_tokens):
+        raise click.UsageError(
+            "--markdown goes with neither --json nor --max-tokens.", click.get_current_context()
+        )
     arguments = checked(question.arguments, _arguments(question, words, flags))
     page = _page(question, arguments, limit, max_tokens)
     with open_store(options.store_path()) as store, progress_bar() as progress:
         workspace = Workspace(store, progress=progress)
-        if as_json:
+        if as_json or markdown:
             answer = ask(question, workspace, arguments, limit)
         else:
             tell(question, workspace, arguments, page, limit)
     if as_json:
         options.print_json(answer.model_dump(mode="json"))
+    elif markdown:
+        from runsift_server._render import markdown as reports
+
+        print(getattr(reports, _REPORTS[question.tool])(answer))
     else:
         print_rows(page.finished())
 

@@ -25,6 +25,7 @@ _COLOURS = {
         ("incomplete", "unknown", "unfinished", "skipped", "xfailed", "disabled"), "yellow"
     ),
 }
+_GRID_COLOURS = {".": "green", "F": "red", "R": "magenta", "s": "yellow", "?": "yellow", "-": None}
 
 
 def print_rows(rows: Sequence[Row]) -> None:
@@ -73,10 +74,17 @@ def _column_widths(rows: Sequence[Row]) -> list[int]:
     return [min(max(map(len, column)), _WIDEST_PADDED) for column in columns]
 
 
+def _coloured(cell: str) -> str:
+    if cell in _COLOURS:
+        return click.style(cell, fg=_COLOURS[cell])
+    if cell.strip("-") and _GRID_COLOURS.keys() >= set(cell):
+        return "".join(click.style(mark, fg=_GRID_COLOURS[mark], bold=True) for mark in cell)
+    return cell
+
+
 def _table_row(cells: Sequence[str], widths: Sequence[int]) -> str:
     shown = (
-        (click.style(cell, fg=_COLOURS[cell]) if cell in _COLOURS else cell)
-        + " " * (width - len(cell))
+        _coloured(cell) + " " * (width - len(cell))
         for cell, width in zip(cells, widths, strict=False)
         if width
     )

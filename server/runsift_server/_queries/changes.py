@@ -101,8 +101,8 @@ def _urgency(change: Change) -> float:
 class _Pair:
     def __init__(self, base: Roster, head: Roster) -> None:
         self.base, self.head = base, head
-        self.earlier = _matched(base.entries, head.entries)
-        """By each name in head, the same test in base."""
+        self.earlier, self.unclear = _matched(base.entries, head.entries)
+        """By each name in head, the same test in base; and base's names that fit several."""
         self.pace = _pace([(old, head.entries[name]) for name, old in self.earlier.items()])
         self._signatures = [
             {rows[0].number: rows[0].signature for rows in each.view.causes}
@@ -171,7 +171,9 @@ class _Pair:
 
     def _only_in_base(self, old: Entry) -> Iterator[Change]:
         absence = self.head.absence(old, self.base)
-        if old.state != "failed":
+        if old.name in self.unclear:
+            yield _change("missing", old, None, "the logs spell names differently, and several fit")
+        elif old.state != "failed":
             if absence.reason and not (absence.ran and self.head.quiet):
                 yield _change("missing", old, None, absence.reason)
         elif old.invocation is None and self.head.ran_suite(old.name):
@@ -198,22 +200,23 @@ def same_message(one: str, other: str) -> bool:
     return long.startswith(short) or long.endswith(short)
 
 
-def _matched(base: dict[str, Entry], head: dict[str, Entry]) -> dict[str, Entry]:
+def _matched(base: dict[str, Entry], head: dict[str, Entry]) -> tuple[dict[str, Entry], set[str]]:
     """Another spelling counts only where it fits one test on each side."""
     found = {name: base[name] for name in head if name in base}
     if len(found) == min(len(base), len(head)):
-        return found
+        return found, set()
     index = NameIndex[Entry]()
     for name, entry in base.items():
         if name not in found:
             index.add(name, entry)
     fits = {name: list(index.find(name)) for name in head if name not in found}
     claims = Counter(entry.name for entries in fits.values() for entry in entries)
-    return found | {
+    found |= {
         name: entries[0]
         for name, entries in fits.items()
         if len(entries) == 1 and claims[entries[0].name] == 1
     }
+    return found, claims.keys() - {entry.name for entry in found.values()}
 
 
 def _pace(pairs: list[tuple[Entry, Entry]]) -> float:

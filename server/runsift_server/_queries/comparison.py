@@ -3,23 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from runsift_indexers._errors import UserError
 from runsift_server._queries.answers import Answer, Evidence, Run, Step, page_end
-from runsift_server._queries.changes import KINDS, Change, find_changes, paired_jobs
+from runsift_server._queries.changes import KINDS, Change, find_changes
+from runsift_server._queries.environments import EnvironmentChange, environment_changes
+from runsift_server._queries.kinship import last_good
+from runsift_server._queries.new_output import new_output
 from runsift_server._queries.views import View, viewing
 from runsift_server._queries.workspace import Workspace
-
-# These differ between any two runs, and explain nothing.
-_PASSING_FACTS = ("started", "workspace")
-_CIRCUMSTANCES = ("commit", "branch", "node", "job", "project")
-
-
-class EnvironmentChange(Answer):
-    key: str
-    base: str | None
-    """None where the log does not state it."""
-    head: str | None
-    job: str = ""
 
 
 class OtherFailure(Answer):
@@ -67,14 +57,13 @@ def compare_runs(
     offset: int = 0,
     limit: int | None = None,
 ) -> Comparison:
-    if not base:
-        raise UserError("name the earlier run as base")
-    with viewing(workspace, base, head, job=job) as (before, after):
-        chosen = ""
+    with viewing(workspace, *filter(None, [base]), head or "latest", job=job) as (*given, after):
+        before, chosen = (given[0], "") if given else last_good(after)
         changes, caveats = find_changes(before, after)
-        environment = sorted(_environment(before, after), key=_interest)
-        step, output = None, []
-        totals = dict.fromkeys(KINDS, 0) | Counter(each.change for each in changes)
+        environment = environment_changes(before, after)
+        step, output, unread = new_output(before, after)
+        counted = Counter(each.change for each in changes)
+        totals: dict[str, int] = {kind: counted[kind] for kind in KINDS}
         page = slice(offset, page_end(offset, limit))
         named = [each for each in changes if section in ("", each.change)]
         return Comparison(
@@ -90,7 +79,7 @@ def compare_runs(
             totals={**totals, "environment": len(environment), "new_output": len(output)},
             section=section,
             offset=offset,
-            caveats=[*_caveats(before, after), *caveats],
+            caveats=[*_caveats(before, after), *caveats, *unread],
         )
 
 
@@ -115,47 +104,3 @@ def _other_failures(base: View, head: View) -> Iterator[OtherFailure]:
                 message=first.message,
                 new=first.signature not in known,
             )
-
-
-def _environment(base: View, head: View) -> Iterator[EnvironmentChange]:
-    pairs = [pair for pair in paired_jobs(base, head) if pair[1] and pair[2]]
-    found: dict[tuple[str, str | None, str | None], list[str]] = {}
-    for job, before, after in pairs:
-        old, new = _facts(base, before), _facts(head, after)
-        # Only where both logs list packages does one that is not listed mean anything.
-        both_list = all(any(key.startswith("package ") for key in each) for each in (old, new))
-        for key in new | old:
-            stated = (key in old and key in new) or (both_list and key.startswith("package "))
-            if stated and not _agree(key, old.get(key), new.get(key)):
-                found.setdefault((key, old.get(key), new.get(key)), []).append(job)
-    for (key, was, now), jobs in found.items():
-        where = ", ".join(jobs) if len(jobs) < len(pairs) else ""
-        yield EnvironmentChange(key=key, base=was, head=now, job=where)
-
-
-def _facts(view: View, logs: list[int]) -> dict[str, str]:
-    values: dict[str, set[str]] = {}
-    for log in logs:
-        for key, value in view.part(log).environment.items():
-            values.setdefault(key, set()).add(value)
-    facts = {key: ", ".join(sorted(each)) for key, each in values.items()}
-    labels = {key: value for key, value in view.stored.labels.items() if key in _CIRCUMSTANCES}
-    # A run's labels are its last attempt's, so an earlier one goes by its own lines.
-    facts = labels | facts if view.attempt.number < view.stored.attempts else facts | labels
-    return {key: value for key, value in facts.items() if key not in _PASSING_FACTS}
-
-
-def _agree(key: str, old: str | None, new: str | None) -> bool:
-    if key == "commit" and old and new:
-        return old.startswith(new) or new.startswith(old)
-    return old == new
-
-
-def _interest(change: EnvironmentChange) -> tuple[bool, bool, bool, str]:
-    """The commit; then versions that changed; then where it ran; then what came or went."""
-    return (
-        change.key != "commit",
-        change.base is None or change.head is None,
-        change.key in _CIRCUMSTANCES,
-        change.key,
-    )

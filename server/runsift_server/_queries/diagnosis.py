@@ -5,6 +5,7 @@ from collections import Counter
 from runsift_indexers._store import findings
 from runsift_server._queries.answers import Answer, Evidence, Run, Step, page_end
 from runsift_server._queries.families import family
+from runsift_server._queries.recurrence import Kind, Ranked, ranked_causes
 from runsift_server._queries.views import View, viewing
 from runsift_server._queries.workspace import Workspace
 
@@ -35,6 +36,10 @@ class Cause(Answer):
     """Most telling first."""
     history: str = ""
     """What related runs say of it, in a few words; "" if there are none."""
+    recurrence: Kind | None = None
+    """The same for a program. None where no related run can tell."""
+    seen_in: list[str] = []  # noqa: RUF012 - pydantic copies it
+    """The related runs that had it, the newest first."""
 
 
 class EarlierAttempt(Answer):
@@ -66,15 +71,9 @@ def diagnose_run(
     limit: int | None = None,
 ) -> Diagnosis:
     with viewing(workspace, run, job=job) as (view,):
-        ranked = view.causes
-        failures: dict[int, list[findings.StoredFailure]] = {}
-        for failure in view.failures:
-            failures.setdefault(failure.cause, []).append(failure)
-        causes = [
-            _cause(view, rows, failures.get(rows[0].number, []))
-            for rows in ranked[offset : page_end(offset, limit)]
-        ]
-        log = ranked[0][0].log if ranked else next(iter(view.logs))
+        ranked = ranked_causes(view)
+        causes = [_cause(view, each) for each in ranked[offset : page_end(offset, limit)]]
+        log = ranked[0].rows[0].log if ranked else next(iter(view.logs))
         part = view.part(log)
         return Diagnosis(
             run=view.run,
@@ -88,9 +87,8 @@ def diagnose_run(
         )
 
 
-def _cause(
-    view: View, rows: list[findings.StoredCause], failures: list[findings.StoredFailure]
-) -> Cause:
+def _cause(view: View, ranked: Ranked) -> Cause:
+    rows, failures, past = ranked
     first = rows[0]
     detail = findings.cause_detail(view.store, view.attempt.row, first)
     named = [failure for failure in failures if failure.test]
@@ -110,6 +108,9 @@ def _cause(
         rerun=detail.rerun,
         signature=first.signature,
         evidence=view.evidence(first.log, detail.evidence),
+        history=past.words,
+        recurrence=past.kind,
+        seen_in=list(past.runs),
     )
 
 

@@ -15,6 +15,7 @@ from runsift_indexers._store.findings import StoredFailure
 from runsift_server._queries.views import View
 
 State = Literal["failed", "unfinished", "passed", "skipped"]
+_Invocations = list[tuple[Invocation, Totals]]
 _WORST_FIRST = ("failed", "unfinished", "passed", "skipped")
 _STATES: dict[str, State] = {
     **dict.fromkeys(FAILING, "failed"),
@@ -80,7 +81,7 @@ class Roster:
         return [failure for failure in self.view.failures if failure.log in self.logs]
 
     @cached_property
-    def invocations(self) -> list[tuple[Invocation, Totals]]:
+    def invocations(self) -> _Invocations:
         return [each for log in self.logs for each in self.view.part(log).invocations]
 
     @cached_property
@@ -129,13 +130,27 @@ class Roster:
             cut_short = self._stopped() if len(now) < len(then) else ""
             gone = "its suite ran without it: removed, renamed or deselected"
             return Absence(cut_short or gone, not cut_short)
+        return self._silence(now, then, source)
+
+    def _silence(self, now: _Invocations, then: _Invocations, source: "Roster") -> Absence:
+        """Whether the totals of a runner that names only failures leave room for doubt."""
+        if sum(n.failed for _, n in self.invocations) > sum(bool(f.test) for f in self.failures):
+            return Absence("the log counts failures that it does not name")
         fewer = _ran(then) - _ran(now)
         counted = all(each.lists_passes or each.totals for each, _ in now)
         if counted and fewer > 0:
             return Absence(f"the runner names only failures, and ran {fewer} fewer", ran=True)
         if not counted and len(now) < len(then):
             return Absence("the runner names only failures, and ran fewer suites")
+        more = sum(n.skipped for _, n in now) - sum(n.skipped for _, n in then)
+        if more > 0 and self._unnamed_skips > source._unnamed_skips:
+            return Absence(f"the runner names only failures, and skipped {more} more", ran=True)
         return Absence(ran=True)
+
+    @cached_property
+    def _unnamed_skips(self) -> int:
+        named = sum(result.log in self.logs for result in self.view.results(SKIPPING))
+        return sum(totals.skipped for _, totals in self.invocations) - named
 
     def _stopped(self) -> str:
         if first := next((f for f in self.failures if f.kind in ("build", "step")), None):
@@ -162,13 +177,11 @@ def _holders(entry: Entry) -> Iterator[tuple[str, ...]]:
         yield from (parts[start:end] for start in range(end))
 
 
-def _like(
-    kind: Invocation, among: list[tuple[Invocation, Totals]]
-) -> list[tuple[Invocation, Totals]]:
+def _like(kind: Invocation, among: _Invocations) -> _Invocations:
     same = [each for each in among if each[0].runner == kind.runner]
     scoped = [each for each in same if each[0].scope == kind.scope]
     return scoped or [each for each in same if not (each[0].scope and kind.scope)]
 
 
-def _ran(invocations: list[tuple[Invocation, Totals]]) -> int:
+def _ran(invocations: _Invocations) -> int:
     return sum(totals.passed + totals.failed for _, totals in invocations)

@@ -10,9 +10,10 @@ from runsift_indexers._names import name_parts, same_name
 from runsift_indexers._store import findings
 from runsift_indexers._store.findings import StoredFailure
 from runsift_indexers._text.log import Log
-from runsift_server._queries.answers import Answer, Evidence, Run
+from runsift_server._queries.answers import Answer, Evidence, Run, page_end
 from runsift_server._queries.failures import Failure, failure_answer
 from runsift_server._queries.matching import name_filter, suggesting
+from runsift_server._queries.recurrence import ranked_causes
 from runsift_server._queries.views import View, viewing
 from runsift_server._queries.workspace import Workspace
 
@@ -87,7 +88,7 @@ def get_stacktrace(
         return Stacktrace(
             run=view.run,
             failure=failure_answer(view, stored) if stored else None,
-            traces=list(_traces(reports, view.all_logs[position].name))[:limit],
+            traces=list(_traces(reports, view.all_logs[position].name))[: page_end(offset, limit)],
             evidence=view.evidence(position, shown),
             before=view.evidence(position, _before(whole, lines, log)),
             inner=[each.test for each in whole.inner if each.test],
@@ -101,6 +102,8 @@ def get_stacktrace(
 def _find(view: View, wanted: str) -> StoredFailure | None:
     failures = view.failures
     if not wanted:
+        if len(view.causes) > 1:  # related runs may have put another cause first
+            failures = [first for each in ranked_causes(view) for first in each.failures[:1]]
         return next(iter(failures), None)
     if match := _ID.fullmatch(wanted):
         number, by_cause = int(match["number"]), match["letter"] == "c"

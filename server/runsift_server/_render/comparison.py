@@ -1,10 +1,12 @@
 """compare_runs' reply: an overview in which every list gets its share, or one list in full."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from runsift_server._queries.answers import Run
 from runsift_server._queries.changes import KINDS, Change
-from runsift_server._queries.comparison import Comparison, EnvironmentChange
+from runsift_server._queries.comparison import Comparison
+from runsift_server._queries.environments import EnvironmentChange
 from runsift_server._render import phrases
 from runsift_server._render.lists import Item, add_list
 from runsift_server._render.page import Page, Row, cells, clip, quoted, said
@@ -23,6 +25,7 @@ TITLES = {
 }
 _OVERVIEW = (*KINDS[:2], "environment", *KINDS[2:], "new_output")
 _LEAST_FOR_A_SECTION = 45
+_MOST_IN_OVERVIEW = {"new_output": 12, "environment": 20, "still_failing": 10, "added": 10}
 
 
 def summary(answer: Comparison) -> str:
@@ -36,7 +39,7 @@ def summary(answer: Comparison) -> str:
 
 def render(answer: Comparison, page: Page) -> None:
     base, head = answer.base, answer.head
-    page.squeeze(said(f"{head.verdict.upper()}, was {base.verdict}: {summary(answer)}", "title"))
+    page.squeeze(said(f"{head.verdict.upper()} (base {base.verdict}): {summary(answer)}", "title"))
     page.squeeze(said(f"Head {_run(head)}"), 0.3)
     chosen = f"; {answer.base_chosen}" if answer.base_chosen else ""
     page.squeeze(said(f"Base {_run(base)}{chosen}"), 0.4)
@@ -51,8 +54,12 @@ def render(answer: Comparison, page: Page) -> None:
     page.add(*caveats)
 
 
+def short_commit(commit: str) -> str:
+    return commit.partition("-dirty")[0][:8] + "+edits" * ("-dirty" in commit)
+
+
 def _run(run: Run) -> str:
-    commit = run.labels.get("commit", "")[:8]
+    commit = short_commit(run.labels.get("commit", ""))
     about = ", ".join(filter(None, (clip(run.name, 40), commit, clip(run.job, 40))))
     return f"{run.ref} ({about}): {phrases.counts(run.counts) or run.verdict}"
 
@@ -69,7 +76,7 @@ def _overview(answer: Comparison, page: Page) -> None:
             if not (others.add(row) or (not others.rows and others.squeeze(row))):
                 break
         page.add(*others.rows)
-        items = {section: list(_items(answer, section)) for section in sections}
+        items = {e: list(islice(_items(answer, e), _MOST_IN_OVERVIEW.get(e))) for e in sections}
         needs = {
             section: page.cost([_heading(answer, section)])
             + sum(page.cost(item.rows) for item in items[section][:100])
@@ -129,15 +136,16 @@ def _heading(answer: Comparison, section: str) -> Row:
 
 def _items(answer: Comparison, section: str) -> Iterator[Item]:
     if section == "environment":
-        yield from (Item([cells("-", *environment_words(each))]) for each in answer.environment)
+        for key, change_of_it in map(environment_words, answer.environment):
+            yield Item([cells(f"- {key}", change_of_it)])
     elif section == "new_output":
         yield from (Item([quoted(each.line, each.text, 200)]) for each in answer.new_output)
     last = ""
     for change in answer.changes:
         if change.change == section:
             note = remark(change)
-            shown = "(the same)" if note == last and len(note) > 20 else note
-            yield Item([cells("-", clip(change.name, 300), jobs_of(change), shown)])
+            shown = "(as above)" if note == last and len(note) > 20 else note
+            yield Item([cells(f"- {clip(change.name, 300)}", jobs_of(change), shown)])
             last = note
 
 
@@ -146,8 +154,8 @@ def jobs_of(change: Change) -> str:
 
 
 def environment_words(change: EnvironmentChange) -> tuple[str, str]:
-    width = 12 if change.key == "commit" else 80
-    old, new = ("(not listed)" if v is None else v[:width] for v in (change.base, change.head))
+    short = short_commit if change.key == "commit" else str
+    old, new = (clip(short(v), 80) if v else "(not listed)" for v in (change.base, change.head))
     job = f" [{clip(change.job, 60)}]" if change.job else ""
     return clip(change.key, 80), f"{old} -> {new}{job}"
 

@@ -24,6 +24,8 @@ _HIDDEN = re.compile(
     "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
 _LIKE_PAGING = re.compile(r"\b(?:offset|start|column)[= ]\d+\W*$")
+# After a dash, Markdown would take such a name for a heading, a quotation, a fence or HTML.
+_OPENS_BLOCK = re.compile(r"^( *)-(?=\s+(?:[#>`~<\[*+_-]|\d+[.)]))")
 
 Style = Literal["plain", "title", "heading", "note", "next", "quote", "cells"]
 Dialect = Callable[[str, Mapping[str, object]], str]
@@ -51,7 +53,7 @@ def clip(text: str, width: int) -> str:
 
 def said(text: str, style: Style = "plain") -> Row:
     """The product's own words. They may hold a name or message from the log, but not first."""
-    return Row(visible(clip(text, _LONGEST_ROW)), style)
+    return Row(_inert(visible(clip(text, _LONGEST_ROW))), style)
 
 
 def quoted(line: int | str, text: str, width: int = 300) -> Row:
@@ -61,7 +63,11 @@ def quoted(line: int | str, text: str, width: int = 300) -> Row:
 
 def cells(*parts: str) -> Row:
     shown = tuple(visible(clip(part, _LONGEST_ROW)) for part in parts)
-    return Row("  ".join(filter(None, shown)), "cells", shown)
+    return Row(_inert("  ".join(filter(None, shown))), "cells", shown)
+
+
+def _inert(text: str) -> str:
+    return _OPENS_BLOCK.sub(r"\1•", text)
 
 
 def as_tool_call(tool: str, arguments: Mapping[str, object]) -> str:
@@ -98,6 +104,10 @@ class Page:
         self._count = count
         self._dialect = dialect
         self._costs: dict[str, int] = {}
+
+    @property
+    def for_person(self) -> bool:
+        return self._dialect is not as_tool_call
 
     def call(self, tool: str = "", **arguments: object) -> str:
         """A next call, in the reader's own terms. Empty arguments are left out."""

@@ -1,0 +1,130 @@
+"""Reads across runs. Each query is given a window of runs, so none grows with the store.
+
+Lists of rows are passed as JSON, since SQLite limits how many values a statement may have.
+"""
+
+import json
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from runsift_indexers._events import FAILING
+from runsift_indexers._store.connection import Store
+from runsift_indexers._store.runs import RUN_COLUMNS, StoredRun, stored_run
+
+_LISTED = "(SELECT value FROM json_each(?))"
+_FAILING = ", ".join(f"'{status}'" for status in sorted(FAILING))
+
+
+class PastResult(NamedTuple):
+    test: int
+    attempt: int
+    log: int
+    status: str
+    seconds: float | None
+    earlier: str
+    invocation: int
+    suite: str
+    reason: str
+
+
+def project_runs(
+    store: Store,
+    project: str,
+    reach: int,
+    labels: Mapping[str, str] | None = None,
+    job: str | None = None,
+    before: StoredRun | None = None,
+    after: StoredRun | None = None,
+) -> Iterator[StoredRun]:
+    """Among a project's `reach` nearest runs, those with these labels and this job.
+
+    The newest come first; with `after`, the oldest.
+    """
+    near, order = "", "ASC" if after else "DESC"
+    values: list[object] = [project]
+    if edge := after or before:
+        near = f"AND (happened, indexed) {'>' if after else '<'} (?, ?)"
+        values += edge.happened, edge.indexed
+    values.append(reach)
+    labelled = "EXISTS (SELECT 1 FROM labels WHERE key = ? AND value = ? AND run = runs.row)"
+    tests = [labelled] * len(labels or ())
+    values += [part for pair in (labels or {}).items() for part in pair]
+    if job is not None:
+        tests.append(
+            f"(EXISTS (SELECT 1 FROM logs WHERE run = runs.row AND job = ?) OR {labelled})"
+        )
+        values += job, "job", job
+    rows = store.db.execute(
+        f"SELECT {RUN_COLUMNS} FROM (SELECT * FROM runs INDEXED BY runs_by_project "
+        f"WHERE project = ? AND shown {near} ORDER BY happened {order}, indexed {order} LIMIT ?) "
+        f"AS runs WHERE {' AND '.join(tests) or 1} ORDER BY happened {order}, indexed {order}",
+        values,
+    )
+    return map(stored_run, rows.fetchall())
+
+
+def names_in(store: Store, attempts: Collection[int]) -> dict[int, str]:
+    """Every test of these attempts, by its row."""
+    query = (
+        "SELECT row, name FROM names WHERE row IN "
+        f"(SELECT test FROM results WHERE attempt IN {_LISTED})"
+    )
+    return dict(store.db.execute(query, (_listed(attempts),)))
+
+
+def first_names(store: Store, attempt: int, logs: Collection[int], most: int) -> list[str]:
+    query = (
+        "SELECT name FROM results JOIN names ON names.row = test "
+        f"WHERE attempt = ? AND log IN {_LISTED} ORDER BY position LIMIT ?"
+    )
+    return [name for (name,) in store.db.execute(query, (attempt, _listed(logs), most))]
+
+
+def has_any(store: Store, attempt: int, names: Collection[str]) -> bool:
+    query = (
+        "SELECT 1 FROM results INDEXED BY results_by_test WHERE attempt = ? AND test IN "
+        f"(SELECT row FROM names WHERE name IN {_LISTED}) LIMIT 1"
+    )
+    return bool(store.one(query, attempt, _listed(names)))
+
+
+def rows_of_names(store: Store, names: Collection[str]) -> dict[int, str]:
+    query = f"SELECT row, name FROM names WHERE name IN {_LISTED}"
+    return dict(store.db.execute(query, (_listed(names),)))
+
+
+def troubled_tests(store: Store, attempts: Collection[int]) -> dict[int, str]:
+    """The tests that failed, or were tried again, in any of these attempts."""
+    query = (
+        "SELECT row, name FROM names WHERE row IN (SELECT test FROM results "
+        f"WHERE attempt IN {_LISTED} AND (earlier != '' OR status IN ({_FAILING})))"
+    )
+    return dict(store.db.execute(query, (_listed(attempts),)))
+
+
+def slowed_tests(
+    store: Store, newest: int, older: Collection[int], least: float, factor: float
+) -> dict[int, str]:
+    """Tests that take `least` seconds or more, and `factor` times their mean in older attempts."""
+    query = (
+        "SELECT row, name FROM names WHERE row IN (SELECT test FROM results AS now "
+        "WHERE attempt = ? AND seconds >= ? AND seconds >= ? * (SELECT avg(seconds) "
+        f"FROM results INDEXED BY results_by_test WHERE test = now.test AND attempt IN {_LISTED}))"
+    )
+    return dict(store.db.execute(query, (newest, least, factor, _listed(older))))
+
+
+def results_in(
+    store: Store, tests: Collection[int], attempts: Collection[int]
+) -> Iterator[PastResult]:
+    rows = store.db.execute(
+        "SELECT test, attempt, log, status, seconds, earlier, invocation, coalesce(name, ''), "
+        "reason FROM results INDEXED BY results_by_test LEFT JOIN names ON names.row = suite "
+        f"WHERE test IN {_LISTED} AND attempt IN {_LISTED}",
+        (_listed(tests), _listed(attempts)),
+    )
+    return map(PastResult._make, rows)
+
+
+def _listed(values: Collection[object]) -> str:
+    return json.dumps(list(values))

@@ -1,0 +1,276 @@
+"""test_history: one test over the runs of a project, or the tests that most need attention."""
+
+from collections.abc import Mapping
+from itertools import islice
+
+from runsift_indexers._errors import UserError
+from runsift_indexers._names import name_parts, same_name
+from runsift_indexers._store import history, origins, runs
+from runsift_server._queries.answers import Answer, iso_time, page_end
+from runsift_server._queries.kinship import REACH, WINDOW, JobRun, jobs_of
+from runsift_server._queries.matching import name_filter, nearest, suggesting
+from runsift_server._queries.timelines import Point, Timeline, attempt_rows, timelines
+from runsift_server._queries.views import View
+from runsift_server._queries.workspace import Workspace
+
+# Once the jobs at hand have their runs, one not met in this many more is out of use.
+_MOST_IDLE_RUNS = 60
+_MOST_FOLLOWED_BACK = 5
+_MOST_TIMED_RUNS = 5
+
+
+class Outcome(Answer):
+    run: str
+    status: str
+    seconds: float | None
+    named: bool
+    """False where a runner that names only failures ran its suite to the end."""
+    retried: bool
+    """It failed earlier in the same run."""
+
+
+class PastRun(Answer):
+    id: str
+    time: str
+    branch: str
+    commit: str
+    jobs: list[str]
+
+
+class FlakyEvidence(Answer):
+    kind: str
+    """retry, same_commit or flips."""
+    runs: list[str]
+    """Those that passed on retry; one that failed and one that passed; or those that flipped."""
+
+
+class TestHistory(Answer):
+    name: str
+    job: str
+    flaky: bool
+    flaky_evidence: list[FlakyEvidence]
+    failing_since: str | None
+    """The first run of its present streak of failures."""
+    streak: int
+    last_good: str | None
+    reason: str
+    """Of its last failure."""
+    missing: str
+    """Why its job's newest run tells nothing of it; "" if it does."""
+    seconds_before: float | None
+    seconds_now: float | None
+    """Both are set if it is getting slower."""
+    outcomes: list[Outcome]
+    """The oldest first."""
+
+
+class History(Answer):
+    project: str
+    test: str
+    tests: list[TestHistory]
+    total: int
+    offset: int
+    totals: dict[str, int]
+    """How many are flaky, failing and slower."""
+    runs: list[PastRun]
+    """The window, the oldest first."""
+    older_runs: list[PastRun]
+    """Runs before the window at which a streak began or a test last passed."""
+    nearest: list[str]
+    only_flaky: bool
+
+
+def test_history(
+    workspace: Workspace,
+    test: str = "",
+    labels: Mapping[str, str] | None = None,
+    flaky: bool = False,
+    last: int = WINDOW,
+    offset: int = 0,
+    limit: int | None = None,
+) -> History:
+    wanted = dict(labels or {})
+    with workspace.store.snapshot():
+        project = _project(workspace, wanted)
+        wanted.pop("project", None)
+        job = wanted.pop("job", "")
+        lanes = _lanes(workspace, project, wanted, job, last)
+        known: dict[int, str] = {}
+        if test:
+            rows = [row for lane in lanes for row in attempt_rows(lane)]
+            known = history.names_in(workspace.store, rows)
+        named = _named(test, known)
+        lines = []
+        for lane in lanes:
+            workspace.checkpoint()
+            found = timelines(lane, named if test else _candidates(lane))
+            lines += [e for e in found if test or e.proofs or e.streak or e.slowdown]
+        lines = sorted((each for each in lines if each.proofs or not flaky), key=_urgency)
+        page = lines[offset : page_end(offset, limit)]
+        streaks = [
+            _whole_streak(each, wanted) if at < _MOST_FOLLOWED_BACK else each
+            for at, each in enumerate(page)
+        ]
+        window = [run for lane in lanes for run in lane]
+        marks = (point for each in streaks for point in (*each.streak[:1], each.last_good) if point)
+        return History(
+            project=project,
+            test=test,
+            tests=list(map(_answer, page, streaks)),
+            total=len(lines),
+            offset=offset,
+            totals={
+                "flaky": sum(bool(each.proofs) for each in lines),
+                "failing": sum(bool(each.streak) for each in lines),
+                "slower": sum(bool(each.slowdown) for each in lines),
+            },
+            runs=_past_runs(window),
+            older_runs=_past_runs([point.at for point in marks if point.at not in window]),
+            nearest=nearest(test, known.values()) if test and not named else [],
+            only_flaky=flaky,
+        )
+
+
+def _project(workspace: Workspace, labels: Mapping[str, str]) -> str:
+    """The one that is named, or that of this folder's latest run, or of the newest that fits."""
+    if "project" in labels:
+        return labels["project"]
+    store = workspace.store
+    wanted = {key: value for key, value in labels.items() if key != "job"}
+    for run_id in origins.recent_runs(store, workspace.folders, 1):
+        run = runs.run_with_id(store, run_id)
+        if run and next(history.project_runs(store, run.project, REACH, wanted), None):
+            return run.project
+    for run in runs.newest_runs(store, wanted, most=1):
+        return run.project
+    raise UserError("no run has these labels" if wanted else "the store has no runs; index some")
+
+
+def _lanes(
+    workspace: Workspace, project: str, labels: Mapping[str, str], job: str, last: int
+) -> list[list[JobRun]]:
+    """Each job's last runs, the oldest first."""
+    store, reach = workspace.store, max(REACH, last)
+    lanes: dict[str, list[JobRun]] = {}
+    found = list(
+        islice(history.project_runs(store, project, reach, labels, job), last) if job else ()
+    )
+    exact = bool(found)
+    idle = 0
+    for run in found or history.project_runs(store, project, reach, labels):
+        idle += 1
+        for name, each in jobs_of(View(store, run)).items():
+            if len(lanes.setdefault(name, [])) < last:
+                lanes[name].append(each)
+                idle = 0
+        if idle >= _MOST_IDLE_RUNS:
+            break
+    matches = job.__eq__ if exact else name_filter(job)
+    if chosen := [lane[::-1] for name, lane in lanes.items() if matches(name)]:
+        return chosen
+    if lanes:
+        raise UserError(f"project {project} has no job {job!r}{suggesting(job, lanes)}")
+    projects = (run.project for run in runs.newest_runs(store, {}, most=200))
+    having = " with these labels" if labels else suggesting(project, projects)
+    raise UserError(f"project {project} has no runs{having}")
+
+
+def _named(test: str, known: Mapping[int, str]) -> dict[int, str]:
+    matches = name_filter(test)
+    parts = name_parts(test)
+    return (
+        {row: name for row, name in known.items() if name == test}
+        or {
+            row: name
+            for row, name in known.items()
+            if parts[-1] in name and same_name(parts, name_parts(name))
+        }
+        or {row: name for row, name in known.items() if matches(name)}
+    )
+
+
+def _candidates(lane: list[JobRun]) -> dict[int, str]:
+    """The few tests worth a timeline. The bounds on time are looser than `is_slower`'s."""
+    store = lane[0].view.store
+    found = history.troubled_tests(store, attempt_rows(lane))
+    older = [each.view.attempt.row for each in lane[: len(lane) // 2]]
+    spread = older[:: len(older) // _MOST_TIMED_RUNS + 1]
+    if newest := next((each for each in reversed(lane) if each.view.attempt.counts.passed), None):
+        found |= history.slowed_tests(store, newest.view.attempt.row, spread, 0.5, 1.25)
+    return found
+
+
+def _urgency(line: Timeline) -> tuple[int, float, str]:
+    """Steady failures, the longest first; flaky tests, the oftenest first; the most time lost."""
+    failures = sum(each.state == "failed" or each.retried for each in line.points)
+    if line.proofs:
+        return 1, -failures / len(line.points), line.name
+    if line.streak:
+        return 0, -len(line.streak), line.name
+    if line.slowdown:
+        return 2, line.slowdown[0] - line.slowdown[1], line.name
+    return 3, -failures, line.name
+
+
+def _whole_streak(line: Timeline, labels: Mapping[str, str]) -> Timeline:
+    """A streak that fills the window is followed back to its start."""
+    if not line.streak or line.last_good:
+        return line
+    earlier = line.runs[0].earlier(labels)
+    rows = history.rows_of_names(line.runs[0].view.store, [line.name])
+    while not line.last_good and (more := list(islice(earlier, max(2 * len(line.runs), WINDOW)))):
+        longer = timelines([*reversed(more), *line.runs], rows)
+        found = next((each for each in longer if each.name == line.name), line)
+        if len(found.points) == len(line.points):
+            break  # it did not exist yet
+        line = found
+    return line
+
+
+def _past_runs(job_runs: list[JobRun]) -> list[PastRun]:
+    found: dict[str, PastRun] = {}
+    for each in sorted(job_runs, key=lambda each: (each.run.happened, each.run.indexed)):
+        run = each.run
+        if run.id not in found:
+            found[run.id] = PastRun(
+                id=run.id,
+                time=iso_time(run.happened),
+                branch=each.branch,
+                commit=each.commit,
+                jobs=[],
+            )
+        if each.job not in found[run.id].jobs:
+            found[run.id].jobs.append(each.job)
+    return list(found.values())
+
+
+def _answer(line: Timeline, whole: Timeline) -> TestHistory:
+    failed = [each for each in line.points if each.state == "failed"]
+    before, now = line.slowdown or (None, None)
+    return TestHistory(
+        name=line.name,
+        job=line.runs[-1].job,
+        flaky=bool(line.proofs),
+        flaky_evidence=[
+            FlakyEvidence(kind=kind, runs=[each.at.run.id for each in points])
+            for kind, points in line.proofs
+        ],
+        failing_since=whole.streak[0].at.run.id if whole.streak else None,
+        streak=len(whole.streak),
+        last_good=whole.last_good.at.run.id if whole.last_good else None,
+        reason=failed[-1].reason if failed else "",
+        missing=line.gone,
+        seconds_before=before,
+        seconds_now=now,
+        outcomes=list(map(_outcome, line.points)),
+    )
+
+
+def _outcome(point: Point) -> Outcome:
+    return Outcome(
+        run=point.at.run.id,
+        status=point.status,
+        seconds=point.seconds,
+        named=point.named,
+        retried=point.retried,
+    )

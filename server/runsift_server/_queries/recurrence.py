@@ -1,0 +1,241 @@
+"""What related runs say of a run's causes, and the order that this puts them in."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from runsift_indexers._events import Category
+from runsift_indexers._names import NameIndex
+from runsift_indexers._store import findings, history
+from runsift_indexers._store.findings import StoredCause, StoredFailure
+from runsift_server._queries.changes import same_message
+from runsift_server._queries.kinship import WINDOW, JobRun, jobs_of
+from runsift_server._queries.timelines import Timeline, timelines
+from runsift_server._queries.views import View
+
+Kind = Literal["new", "seen_before", "on_base_branch", "flaky"]
+
+_ORDER = {"new": 0, "seen_before": 1, None: 1, "on_base_branch": 2, "flaky": 3}
+_STARVED = (Category.DISK_FULL, Category.OUT_OF_MEMORY, Category.LOST_RUNNER)
+_WEIGHT_OF_A_PEER = 1.0
+_MOST_FOR_FLAKY = 20
+_MOST_JOBS = 10
+_MOST_SUSPECTS = 3
+_LARGEST_SEARCHED = 20 << 20
+
+
+class Recurrence(NamedTuple):
+    kind: Kind | None = None
+    words: str = ""
+    runs: tuple[str, ...] = ()
+    """The related runs that had it, the newest first."""
+
+
+class Ranked(NamedTuple):
+    rows: list[StoredCause]
+    failures: list[StoredFailure]
+    recurrence: Recurrence
+
+
+def ranked_causes(view: View) -> list[Ranked]:
+    failures: dict[int, list[StoredFailure]] = {}
+    for failure in view.failures:
+        failures.setdefault(failure.cause, []).append(failure)
+    job_runs = {log: each for each in jobs_of(view).values() for log in each.logs}
+    involved = dict.fromkeys(job_runs[row.log] for rows in view.causes for row in rows)
+    pasts = {each: _Past(each) for each in islice(involved, _MOST_JOBS)}
+    ranked = []
+    for rows in view.causes:
+        own = failures.get(rows[0].number, [])
+        told = [
+            pasts[job].of(row, [each for each in own if each.log in job.logs])
+            for job, row in {job_runs[row.log]: row for row in reversed(rows)}.items()
+            if job in pasts
+        ]
+        # What is new in any one job is news.
+        news = min((e for e in told if e.kind), key=lambda e: _ORDER[e.kind], default=Recurrence())
+        ranked.append(Ranked(rows, own, news))
+    return _new_first(view, ranked)
+
+
+def _new_first(view: View, ranked: list[Ranked]) -> list[Ranked]:
+    """Only causes that could as well have failed the run change places."""
+    if len({_ORDER[each.recurrence.kind] for each in ranked}) < 2:
+        return ranked
+    top = ranked[0]
+    if top.rows[0].category in _STARVED:
+        return ranked  # what else fails on a starved machine follows from it
+    least = _detail(view, top.rows[0]).weight - _WEIGHT_OF_A_PEER
+
+    def is_peer(cause: Ranked) -> bool:
+        if cause.rows[0].category == Category.CANCELLED or _is_weak(
+            view, cause.rows[0], cause.failures
+        ):
+            return False
+        both_tests = all(_tests(each.failures) for each in (top, cause))
+        return both_tests or _detail(view, cause.rows[0]).weight >= least
+
+    places = [at for at, each in enumerate(ranked) if is_peer(each)]
+    peers = sorted((ranked[at] for at in places), key=lambda each: _ORDER[each.recurrence.kind])
+    moved = dict(zip(places, peers, strict=True))
+    return [moved.get(at, each) for at, each in enumerate(ranked)]
+
+
+def _detail(view: View, cause: StoredCause) -> findings.CauseDetail:
+    return findings.cause_detail(view.store, view.attempt.row, cause)
+
+
+def _is_weak(view: View, cause: StoredCause, failures: list[StoredFailure]) -> bool:
+    return not failures or _is_tolerated(view, failures) or _detail(view, cause).suspected
+
+
+def _is_tolerated(view: View, failures: list[StoredFailure]) -> bool:
+    return findings.whole_failure(view.store, view.attempt.row, failures[0]).tolerated
+
+
+def _tests(failures: Iterable[StoredFailure]) -> list[StoredFailure]:
+    return [each for each in failures if each.test and each.kind in ("test", "suite")]
+
+
+class _Record:
+    """How one related run failed."""
+
+    def __init__(self, run: JobRun) -> None:
+        self.run = run
+        self.causes = {
+            row.number: row.signature
+            for rows in run.view.causes
+            for row in rows
+            if row.log in run.logs
+        }
+        self.signatures = set(self.causes.values())
+
+    @cached_property
+    def _by_name(self) -> dict[str, StoredFailure]:
+        return {each.test: each for each in _tests(self.run.failures)} if self.causes else {}
+
+    @cached_property
+    def _by_spelling(self) -> NameIndex[StoredFailure]:
+        index = NameIndex[StoredFailure]()
+        for name, failure in self._by_name.items():
+            index.add(name, failure)
+        return index
+
+    def failed_alike(self, cause: StoredCause, failure: StoredFailure) -> bool:
+        then = self._by_name.get(failure.test)
+        if not then and self._by_name:
+            then = next(self._by_spelling.find(failure.test), None)
+        return then is not None and (
+            self.causes.get(then.cause) == cause.signature
+            or same_message(then.message, failure.message)
+        )
+
+
+class _Past:
+    """The related runs of one job."""
+
+    def __init__(self, now: JobRun) -> None:
+        self.now = now
+        self.records = [_Record(each) for each in islice(now.earlier(), WINDOW)]
+        base = now.on_base_branch()
+        self.base = _Record(base) if base else None
+        reruns = now.later({"commit": now.commit}) if now.commit else ()
+        self.reruns = list(islice(reruns, WINDOW))
+        self._searches = 0
+
+    def of(self, cause: StoredCause, failures: list[StoredFailure]) -> Recurrence:
+        tests = _tests(failures)
+        if not (self.records or self.base or self.reruns) or not (cause.message or tests):
+            return Recurrence()
+        # All failures with no reason have one signature, so only their names tell them apart.
+        had = [
+            record.run
+            for record in self.records
+            if (cause.message and cause.signature in record.signatures)
+            or any(record.failed_alike(cause, each) for each in tests)
+        ]
+        ids = tuple(each.run.id for each in had)
+        fresh = [t for t in tests if not any(r.failed_alike(cause, t) for r in self.records)]
+        if flaky := self._flaky(tests, bool(fresh)):
+            return Recurrence("flaky", f"flaky: {flaky}", ids)
+        if (base := self.base) and (
+            all(base.failed_alike(cause, each) for each in tests)
+            if tests
+            else cause.signature in base.signatures
+        ):
+            words = f"also failing on {base.run.branch[:40]}, in {base.run.run.id}"
+            return Recurrence("on_base_branch", words, ids or (base.run.run.id,))
+        total = len(self.records)
+        if had and fresh and not cause.message:
+            return Recurrence("new", f"new in {len(fresh)} of {len(tests)} tests", ids)
+        if had:
+            words = f"seen in {len(had)} of {_runs(total)}, first {ids[-1]}"
+            if fresh:
+                words += (
+                    f", but not in {len(fresh)} of these tests" if tests[1:] else " in another test"
+                )
+            return Recurrence("seen_before", words, ids)
+        return self._unseen(cause, failures) if total else Recurrence()
+
+    def _unseen(self, cause: StoredCause, failures: list[StoredFailure]) -> Recurrence:
+        """A run that passed has no causes, though it may have printed the same and gone on."""
+        view = self.now.view
+        if _is_weak(view, cause, failures):
+            good = next((each.run for each in self.records if each.run.passed), None)
+            if good and (printed := self._printed(good, cause)) is not False:
+                words = f"also printed by {good.run.id}, which passed"
+                return Recurrence("seen_before", words, (good.run.id,)) if printed else Recurrence()
+        return Recurrence("new", f"new: not in {_runs(len(self.records))}")
+
+    def _printed(self, good: JobRun, cause: StoredCause) -> bool | None:
+        """None if it would take too long to tell."""
+        from runsift_server._queries.new_output import shape
+
+        self._searches += 1
+        size = sum(good.view.all_logs[log].size for log in good.logs)
+        proof = _detail(self.now.view, cause).evidence
+        wanted = shape(proof[0].text) if proof else ""
+        if not wanted or self._searches > _MOST_SUSPECTS or size > _LARGEST_SEARCHED:
+            return None
+        word = max((each for each in wanted.split() if each in proof[0].text), key=len, default="")
+        found = (text for log in good.logs for _, text in good.view.text(log).find(holds=[word]))
+        return any(shape(text) == wanted for text in found) if word else None
+
+    def _flaky(self, tests: list[StoredFailure], fresh: bool) -> str:
+        """The evidence, if all the tests are flaky, and have been so by this very cause."""
+        if not tests or len(tests) > _MOST_FOR_FLAKY:
+            return ""
+        lines = [self._timelines.get(each.test) for each in tests]
+        words = [_flaky_words(line, self.now, fresh) if line else "" for line in lines]
+        return words[0] if all(words) else ""
+
+    @cached_property
+    def _timelines(self) -> dict[str, Timeline]:
+        runs = [*(each.run for each in reversed(self.records)), self.now, *self.reruns]
+        names = [each.test for each in _tests(self.now.failures)[: 5 * _MOST_FOR_FLAKY]]
+        rows = history.rows_of_names(self.now.view.store, names)
+        return {line.name: line for line in timelines(runs, rows)}
+
+
+def _flaky_words(line: Timeline, now: JobRun, fresh: bool) -> str:
+    # A test that was flaky once can still break for good.
+    upto = [each for each in line.points if each.at.run.happened <= now.run.happened]
+    steady = len(upto) >= 3 and all(each.state == "failed" for each in upto[-3:])
+    for kind, points in sorted(line.proofs, key=lambda proof: proof.kind != "same_commit"):
+        here = kind == "same_commit" and points[0].at.commit == now.commit
+        if here:
+            return f"passed at this commit in {points[1].at.run.id}"
+        if steady:
+            continue
+        if kind == "retry":  # the tries that failed leave no message to compare
+            return f"passed on retry in {points[-1].at.run.id}"
+        if not fresh and kind == "same_commit":
+            return f"failed and passed at commit {points[0].at.commit[:8]}"
+        if not fresh:
+            return f"flipped {len(points)} times in {len(line.points)} runs"
+    return ""
+
+
+def _runs(count: int) -> str:
+    return f"{count} earlier run{'s' * (count != 1)}"

@@ -1,0 +1,167 @@
+"""Reports for a CI job's summary or a pull request's comment.
+
+Whatever came from a log, a name or a label goes in a code span or a fence that it cannot close.
+Escaping would not do: GitHub and GitLab find mentions and references in escaped text too. There
+are no tables, since a bar ends a cell even inside a code span.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from runsift_server._queries.answers import Evidence, Run
+from runsift_server._queries.changes import KINDS
+from runsift_server._queries.comparison import Comparison
+from runsift_server._queries.diagnosis import Cause, Diagnosis
+from runsift_server._render import comparison, phrases
+from runsift_server._render.page import clip, visible
+
+# GitHub refuses a comment of more than 65,536 characters.
+_MOST_BYTES = 60_000
+_MOST_CAUSES = 10
+_MOST_LINES = (25, 10)
+"""Of evidence: for the first cause, and for each other."""
+_MOST_TESTS = 10
+_MOST_ENTRIES = 25
+_FOLDED = ("still_failing", "added")
+_CUT = "The rest is left out, to fit a comment."
+_BACKTICKS = re.compile(r"`+")
+
+
+def diagnosis_report(answer: Diagnosis) -> str:
+    return _report(_diagnosis(answer))
+
+
+def comparison_report(answer: Comparison) -> str:
+    return _report(_comparison(answer))
+
+
+def _report(blocks: Iterable[str]) -> str:
+    """A block is whole or absent, so no fence is left open."""
+    kept, room = [], _MOST_BYTES
+    for block in filter(None, blocks):
+        if (room := room - len(block.encode()) - 2) < 0:
+            kept.append(_CUT)
+            break
+        kept.append(block)
+    return "\n\n".join(kept)
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in _BACKTICKS.findall(text))])
+
+
+def _code(text: str, width: int = 200) -> str:
+    text = clip(visible(" ".join(text.split())), width)
+    # cmark-gfm takes no run of more than 80 backticks for a span's delimiter.
+    text = re.sub(r"`{10,}", "`" * 9 + "…", text)
+    ticks, pad = _ticks(text, 1), " " * ("`" in text)
+    return f"{ticks}{pad}{text}{pad}{ticks}" if text else ""
+
+
+def _fenced(evidence: Sequence[Evidence], most: int) -> str:
+    """No line in it can start with a fence, as each starts with its number."""
+    shown = sorted(evidence[:most], key=lambda each: each.line)
+    gutter = max((len(str(each.line)) for each in shown), default=0)
+    text = "\n".join(f"{e.line:>{gutter}} | {clip(visible(e.text), 200)}".rstrip() for e in shown)
+    fence = _ticks(text, 3)
+    return f"{fence}text\n{text}\n{fence}" if shown else ""
+
+
+def _bullets(items: Sequence[str], total: int = 0) -> str:
+    more = [f"and {total - len(items)} more"] * (total > len(items))
+    return "\n".join(f"- {item}" for item in (*items, *more))
+
+
+def _about(run: Run) -> str:
+    commit = comparison.short_commit(run.labels.get("commit", ""))
+    said = {"branch": run.labels.get("branch", ""), "commit": commit, "job": run.job}
+    words = [f"{_code(run.name, 80)}, run {_code(run.id)}"]
+    words += [f"attempt {run.attempt} of {run.attempts}"] * (run.attempts > 1)
+    return ", ".join([*words, *(f"{key} {_code(text, 80)}" for key, text in said.items() if text)])
+
+
+def _caveats(caveats: Sequence[str]) -> str:
+    shown = [f"Caveat: {_code(each, 300)}" for each in caveats[:_MOST_TESTS]]
+    return _bullets(shown, len(caveats))
+
+
+def _diagnosis(answer: Diagnosis) -> Iterator[str]:
+    run = answer.run
+    yield f"## {run.verdict.capitalize()}: {phrases.counts(run.counts)}".removesuffix(": ")
+    yield f"From {_about(run)}."
+    if answer.failed_step:
+        yield f"Failed step: {_code(phrases.step_name(answer.failed_step))}"
+    yield _caveats(run.caveats)
+    for each in answer.earlier_attempts:
+        if each.same:
+            yield f"Attempt {each.attempt} failed the same way."
+        elif each.other_causes:
+            yield f"Attempt {each.attempt} failed differently: {_code(each.other_causes[0])}"
+    if answer.retried:
+        yield f"{phrases.plural(answer.retried, 'test')} passed only on retry."
+    shown = answer.causes[:_MOST_CAUSES]
+    for at, cause in enumerate(shown):
+        yield "\n\n".join(filter(None, _cause(cause, answer.offset + at + 1, run)))
+    if (left := answer.total_causes - answer.offset - len(shown)) > 0:
+        yield f"And {phrases.plural(left, 'more cause')}."
+
+
+def _cause(cause: Cause, place: int, run: Run) -> Iterator[str]:
+    yield f"### {place}. {_code(cause.message, 140) or 'The log gives no reason'}"
+    facts = []
+    if cause.category != "unknown":
+        guess = " (judged by its wording)" * cause.guessed
+        facts.append(f"Category: {cause.category.replace('_', ' ')}{guess}")
+    if cause.suspected:
+        facts.append("No parser explained this; these are the likeliest lines")
+    if cause.tests:
+        names = ", ".join(_code(each) for each in cause.tests[:_MOST_TESTS])
+        more = ", …" * (cause.count > _MOST_TESTS)
+        facts.append(f"{phrases.plural(cause.count, cause.kind)}: {names}{more}")
+    log = cause.evidence[0].log if run.several_logs and cause.evidence else ""
+    said = {
+        "History": cause.history,
+        "Jobs": ", ".join(cause.jobs) if run.several_logs else "",
+        "Open": cause.location,
+        "Rerun": cause.rerun,
+        "Log": log,
+    }
+    yield _bullets([*facts, *(f"{key}: {_code(text, 400)}" for key, text in said.items() if text)])
+    yield _fenced(cause.evidence, _MOST_LINES[place > 1])
+
+
+def _comparison(answer: Comparison) -> Iterator[str]:
+    base, head = answer.base, answer.head
+    yield f"## {head.verdict.capitalize()} (base {base.verdict}): {comparison.summary(answer)}"
+    sides = [
+        f"{word}: {_about(run)}: {phrases.counts(run.counts) or run.verdict}"
+        for word, run in (("Head", head), ("Base", base))
+    ]
+    sides += [f"The base is {_code(answer.base_chosen)}"] * bool(answer.base_chosen)
+    yield "\n".join(filter(None, (_bullets(sides), _caveats(answer.caveats))))
+    if others := answer.other_failures:
+        listed = [f"{'New' if e.new else 'As in base'}: {_code(e.message)}" for e in others]
+        yield f"### Build and step failures\n\n{_bullets(listed[:_MOST_TESTS], len(listed))}"
+    for section in (*KINDS[:2], "environment", "new_output", *KINDS[2:]):
+        if body := _section(answer, section):
+            title = f"{comparison.TITLES[section]} ({answer.totals[section]})"
+            if section in _FOLDED:
+                yield f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
+            else:
+                yield f"### {title}\n\n{body}"
+
+
+def _section(answer: Comparison, section: str) -> str:
+    if section == "new_output":
+        return _fenced(answer.new_output, _MOST_ENTRIES)
+    entries: list[tuple[str, str]]
+    if section == "environment":
+        entries = [comparison.environment_words(each) for each in answer.environment]
+    else:
+        entries = [
+            (f"{each.name} {comparison.jobs_of(each)}", comparison.remark(each))
+            for each in answer.changes
+            if each.change == section
+        ]
+    items = [": ".join(filter(None, map(_code, entry))) for entry in entries[:_MOST_ENTRIES]]
+    return _bullets(items, answer.totals[section] - answer.offset) if items else ""

@@ -70,7 +70,8 @@ def index(store: Store, sources: Sequence[RunSource], request: Request) -> Index
                 project := project_of(_checkout(sources[at], request))
             ):
                 run.labels["project"] = project
-            seen = origins.Origin(sources[at].origin, how, sources[at].version)
+            settled = not any(log.told.running or log.told.transient for log in run.logs)
+            seen = origins.Origin(sources[at].origin, how, sources[at].version if settled else "")
             write_run(
                 store,
                 run,

@@ -6,7 +6,14 @@ from typing import Literal
 from runsift_indexers._errors import UserError
 
 Name = Literal[
-    "unpacked_mb", "archive_members", "archive_depth", "xml_depth", "query_length", "search_seconds"
+    "unpacked_mb",
+    "archive_members",
+    "archive_depth",
+    "xml_depth",
+    "query_length",
+    "search_seconds",
+    "silent_seconds",
+    "wait_seconds",
 ]
 
 DEFAULTS: dict[Name, int] = {
@@ -16,6 +23,8 @@ DEFAULTS: dict[Name, int] = {
     "xml_depth": 256,
     "query_length": 1_000,
     "search_seconds": 20,
+    "silent_seconds": 30,
+    "wait_seconds": 90,
 }
 
 

@@ -90,6 +90,7 @@ def _prepare(
         logs = [logs[0]._replace(job=mask(found["job"]))]
     notes = [mask(note) for note in dict.fromkeys([*lost, *_passed_over(list(passed_over))])]
     how = repr([content, encoding, [log.told for log in logs], lost])
+    whole = not (lost or any(log.told.missing or log.told.running for log in logs))
     return Run(
         id=run_id(source.identity or content, labels),
         name=mask(source.name),
@@ -98,11 +99,11 @@ def _prepare(
         started=source.started or min((r.started for r in readings if r.started), default=None),
         logs=logs,
         attempts=merge_logs(
-            [log.name for log in logs], [r.attempts for r in readings], notes, not lost
+            [log.name for log in logs], [r.attempts for r in readings], notes, whole
         ),
         digest=hashlib.sha256(how.encode()).hexdigest()[:32],
         notes=notes,
-        whole=not lost,
+        whole=whole,
     )
 
 

@@ -58,6 +58,7 @@ def _from_outside(cleaned: Cleaned, told: Told, said: dict[str, list[Event]]) ->
     if told.running:
         events.append(Caveat("The job was still running, so the log is partial.", partial=True))
     events += (Caveat(text, partial=True) for text in told.missing)
+    events += map(Caveat, told.notes)
     if told.outcome:
         for tool, found in said.items():
             said[tool] = [

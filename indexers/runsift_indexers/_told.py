@@ -14,3 +14,7 @@ class Told(NamedTuple):
     running: bool = False
     missing: tuple[str, ...] = ()
     """A sentence for each reason that some of the log could not be had."""
+    transient: bool = False
+    """What is missing may yet be had, so the source is worth asking again."""
+    notes: tuple[str, ...] = ()
+    """Caveats that leave the verdict alone."""

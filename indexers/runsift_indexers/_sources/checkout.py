@@ -28,7 +28,11 @@ def project_label(root: Path) -> str:
         return ""
     listed = _git(root, "config", "--get-regexp", r"^remote\..*\.url$") or ""
     remotes = dict(line.partition(" ")[::2] for line in listed.splitlines())
-    remote = _REMOTE.match(remotes.get("remote.origin.url") or next(iter(remotes.values()), ""))
+    return remote_project(remotes.get("remote.origin.url") or next(iter(remotes.values()), ""))
+
+
+def remote_project(url: str) -> str:
+    remote = _REMOTE.match(url)
     return project_name(remote["path"]) if remote else ""
 
 

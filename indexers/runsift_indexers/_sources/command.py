@@ -70,7 +70,7 @@ def execute(command: Sequence[str], kept: IO[bytes], show: Callable[[bytes], Non
     line = spelt(command)
     labels = {**checkout_labels(root), "job": _job(line, folder.relative_to(root))}
     started = time.time()
-    missing = []
+    missing: list[str] = []
     with _noting_signals() as signals:
         process = _start(command)
         for piece in _output(process, signals):
@@ -82,7 +82,9 @@ def execute(command: Sequence[str], kept: IO[bytes], show: Callable[[bytes], Non
                 missing.append(f"The log is partial: it could not be kept ({error.strerror}).")
     status = process.returncode if process.returncode >= 0 else 128 - process.returncode
     told = Told("local", "failed" if status else "passed", status, missing=tuple(missing))
-    if signals:
+    if not signals:
+        told = told._replace(notes=_ending(process.returncode))
+    else:
         stopped = f"The log is partial: the command was interrupted by {signals[0].name}."
         told = told._replace(outcome=None, missing=(stopped, *missing))
 
@@ -103,11 +105,18 @@ def spelt(command: Sequence[str]) -> str:
         name, sign, _ = word.partition("=")
         if before.startswith("-") and _SECRET_OPTION.fullmatch(before) and word[:1] != "-":
             word = MASK
+        elif before in ("-H", "--header") and ":" in word:
+            word = f"{word.partition(':')[0]}: {MASK}"
         elif sign and _SECRET_OPTION.fullmatch(name):
             word = f"{name}={MASK}"
         word = _URL_SECRET.sub(lambda m: (m[1] or m[2]) + MASK, redacted(word, secrets))
         words.append(mask(word))
     return mask(_USER_PASSWORD.sub(rf"\1{MASK}", shlex.join(words)))
+
+
+def _ending(code: int) -> tuple[str, ...]:
+    names = [each.name for each in signal.Signals if each == -code]
+    return tuple(f"The command was killed by {name}." for name in names)
 
 
 def _secrets() -> list[str]:

@@ -56,6 +56,11 @@ def open_logs(name: str, file: IO[bytes]) -> Iterator[LogStream]:
     return _Opener().open(name, _pieces(file), depth=0, seekable=file if file.seekable() else None)
 
 
+def open_pieces(name: str, pieces: Iterator[bytes]) -> Iterator[LogStream]:
+    """The logs in a download."""
+    return _Opener().open(name, pieces, depth=0)
+
+
 class _Stream(io.RawIOBase):
     """Pieces of bytes as a file."""
 

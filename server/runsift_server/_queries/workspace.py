@@ -12,7 +12,7 @@ from runsift_indexers._sources.checkout import project_folder
 from runsift_indexers._sources.source import RunSource
 from runsift_indexers._store.connection import Store
 
-_URL = re.compile(r"https?://", re.IGNORECASE)
+_URL = re.compile(r"\s*[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,14 +66,20 @@ class Workspace:
         if self.access.read_only:
             raise UserError("this server is read-only and indexes nothing; name a stored run")
         if is_url(given):
-            raise UserError("download the log first, and give its path")
+            from runsift_indexers._sources.remote.urls import url_sources
+
+            return url_sources(given, last, self.access.hosts, self.checkpoint), []
         if last:
             raise UserError("`last` goes with the URL of a workflow or job, not with a file")
         if given == "-" and self.access.roots is None:
             return [local.standard_input()], []
         if not given.strip():
             raise UserError("give the path of a log")
-        return local.local_sources(str(self.locate(given) or given), self.allows)
+        path = self.locate(given)
+        # Opening a pipe can block for ever, and nothing could cancel that.
+        if path and self.access.roots is not None and not (path.is_file() or path.is_dir()):
+            raise UserError(f"{given} is not a regular file; save its output to one")
+        return local.local_sources(str(path or given), self.allows)
 
     def index(
         self,

@@ -7,9 +7,11 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+
+from zstandard import ZstdError
 
 from runsift_indexers._errors import UserError
 
@@ -32,6 +34,10 @@ class Store:
     def __init__(self, path: Path, db: sqlite3.Connection) -> None:
         self.path = path
         self.db = db
+
+    @property
+    def wal(self) -> Path:
+        return _wal(self.path)
 
     def one(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None."""
@@ -60,20 +66,38 @@ class Store:
         finally:
             self.db.rollback()
 
+    @contextmanager
+    def waiting_at_most(self, milliseconds: int) -> Iterator[None]:
+        self.db.execute(f"PRAGMA busy_timeout = {milliseconds}")
+        try:
+            yield
+        finally:
+            self.db.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
+
 
 @contextmanager
 def open_store(path: Path, read_only: bool = False) -> Iterator[Store]:
     try:
-        store = Store(path, _connect(path, read_only))
-        try:
+        if not read_only and os.path.isfile(path) and _wal(path).exists():
+            # Closing a connection that may write would fold that log into a file that is not ours.
+            with closing(_connect(path, read_only=True)) as db:
+                _format_of(Store(path, db))
+        with closing(_connect(path, read_only)) as db:
+            store = Store(path, db)
             _bring_up_to_date(store, read_only)
             yield store
-        finally:
-            store.db.close()
+    except ZstdError as error:
+        raise UserError(
+            f"the store at {path} holds damaged text ({error}); `runsift status` says which run's"
+        ) from error
     except sqlite3.Error as error:
         if reason := _explain(error):
             raise UserError(f"the store at {path} {reason}") from error
         raise
+
+
+def _wal(path: Path) -> Path:
+    return Path(f"{os.path.realpath(path)}-wal")
 
 
 def _connect(path: Path, read_only: bool) -> sqlite3.Connection:
@@ -90,18 +114,28 @@ def _connect(path: Path, read_only: bool) -> sqlite3.Connection:
     return sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
 
 
-def _bring_up_to_date(store: Store, read_only: bool) -> None:
+def _format_of(store: Store) -> int:
+    """0 for a file with nothing in it yet. One that must not be used is refused."""
     with store.snapshot():
-        ours = store.one("PRAGMA application_id") == APPLICATION_ID
-        version = store.one("PRAGMA user_version")
-        if not ours and store.one("SELECT count(*) FROM sqlite_master"):
+        owner = store.one("PRAGMA application_id")
+        version: int = store.one("PRAGMA user_version")
+        if owner != APPLICATION_ID and (
+            owner or version or store.one("SELECT count(*) FROM sqlite_master")
+        ):
             raise UserError(f"{store.path} is another program's database; choose a file with --db")
     if version > FORMAT:
         raise UserError(
             f"the store at {store.path} is from a newer runsift (format {version}; this one "
             f"reads up to {FORMAT}), and was left untouched; upgrade runsift"
         )
+    return version
+
+
+def _bring_up_to_date(store: Store, read_only: bool) -> None:
+    version = _format_of(store)
     store.db.execute("PRAGMA synchronous = NORMAL")
+    # Deleted rows are overwritten wherever that costs no extra write.
+    store.db.execute("PRAGMA secure_delete = FAST")
     if version == FORMAT:
         return
     if read_only:

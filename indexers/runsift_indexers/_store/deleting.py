@@ -5,8 +5,11 @@ A kill at any point leaves a hidden run, which the next writer sweeps away.
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
+
+from zstandard import ZstdError
 
 from runsift_indexers._store.batches import in_batches
 from runsift_indexers._store.connection import Store
@@ -19,6 +22,21 @@ _ROWS_AT_ONCE = 5000
 
 def hide(db: sqlite3.Connection, row: int) -> None:
     db.execute("UPDATE runs SET shown = 0, heartbeat = 0 WHERE row = ?", (row,))
+
+
+def forget(store: Store, run_ids: Sequence[str]) -> None:
+    """Hide runs, all or none, along with what would lead a path or `latest` to them."""
+    ids = list(zip(run_ids))
+    with store.writing() as db:
+        db.executemany("UPDATE runs SET shown = 0, heartbeat = 0 WHERE id = ? AND shown", ids)
+        db.executemany("DELETE FROM origins WHERE run_id = ?", ids)
+        db.executemany("DELETE FROM recent WHERE run_id = ?", ids)
+
+
+def is_current(db: sqlite3.Connection, run_id: str, digest: str) -> bool:
+    """The run has been neither removed nor refreshed since it had this digest."""
+    query = "SELECT 1 FROM runs WHERE id = ? AND digest = ? AND shown"
+    return bool(db.execute(query, (run_id, digest)).fetchone())
 
 
 def sweep(store: Store) -> None:
@@ -57,8 +75,10 @@ def _delete_chunk(db: sqlite3.Connection, run: int) -> bool:
         (run,),
     ).fetchone()
     if found:
-        forget = "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)"
-        db.execute(forget, (found[0], index_text(unpack(found[1]))))
+        unindex = "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)"
+        # Words that cannot be read back stay in the index, where they only widen a search.
+        with suppress(ZstdError):
+            db.execute(unindex, (found[0], index_text(unpack(found[1]))))
         db.execute("DELETE FROM chunks WHERE row = ?", (found[0],))
     return bool(found)
 

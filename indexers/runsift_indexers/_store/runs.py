@@ -70,6 +70,18 @@ def runs_named(store: Store, name: str, most: int) -> list[StoredRun]:
     return _select(store, "name = ? ORDER BY indexed DESC LIMIT ?", name, most)
 
 
+def runs_from(store: Store, origin: str, most: int) -> list[StoredRun]:
+    """The last indexed first."""
+    return _select(store, "origin = ? ORDER BY indexed DESC LIMIT ?", origin, most)
+
+
+def source_facts(store: Store, run: StoredRun) -> tuple[str, list[str], bool]:
+    """A run's digest, notes and wholeness, which its stored logs cannot tell."""
+    query = "SELECT digest, notes, whole FROM runs WHERE row = ?"
+    digest, notes, whole = store.db.execute(query, (run.row,)).fetchone()
+    return digest, json.loads(notes), bool(whole)
+
+
 def _filter(labels: Mapping[str, str], verdict: str) -> tuple[str, list[str]]:
     tests = ["row IN (SELECT run FROM labels WHERE key = ? AND value = ?)"] * len(labels)
     values = [part for pair in labels.items() for part in pair]

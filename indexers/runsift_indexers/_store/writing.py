@@ -18,7 +18,7 @@ from runsift_indexers._run import Run, RunLog
 from runsift_indexers._store import origins, records
 from runsift_indexers._store.batches import in_batches
 from runsift_indexers._store.connection import Store
-from runsift_indexers._store.deleting import hide, sweep
+from runsift_indexers._store.deleting import hide, is_current, sweep
 from runsift_indexers._store.words import index_text
 from runsift_indexers._text.chunks import unpack
 
@@ -52,6 +52,9 @@ def write_run(
             yield from _insert_log(db, row, position, log)
         for number, attempt in enumerate(run.attempts, 1):
             yield from _insert_attempt(db, row, number, attempt)
+        if not origin and not is_current(db, run.id, run.digest):
+            hide(db, row)
+            return
         _publish(db, row, run, replace=reread or not origin)
         if origin:
             origins.note_origin(db, origin, run.id)

@@ -16,6 +16,7 @@ from runsift_server._render.page import visible
 _COMMANDS = {
     "exec": "exec",
     "formats": "formats",
+    **dict.fromkeys(("status", "remove", "prune", "reindex"), "upkeep"),
     "serve": "serve",
     "install": "install",
     "completion": "completion",

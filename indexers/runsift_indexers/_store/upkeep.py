@@ -1,0 +1,116 @@
+"""Measures and checks the store, and gives back the space that removed runs held."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
+
+from zstandard import ZstdError
+
+from runsift_indexers._store.batches import in_batches
+from runsift_indexers._store.connection import Store
+from runsift_indexers._store.deleting import sweep
+from runsift_indexers._text.chunks import unpack
+
+_PAGES_AT_ONCE = 500
+_MOST_PROBLEMS = 10
+_READERS_WAIT_MS = 2000
+# Roughly what a row takes with its index entries, beyond the blobs that are measured.
+_BYTES_FOR_A_RESULT = 60
+_BYTES_FOR_A_RUN = 1000
+
+
+def size_on_disk(store: Store) -> int:
+    size = store.path.stat().st_size
+    with suppress(FileNotFoundError):
+        size += store.wal.stat().st_size
+    return size
+
+
+def size_in_use(store: Store) -> int:
+    """What the file would take with its free pages given back."""
+    pages = store.one("PRAGMA page_count") - store.one("PRAGMA freelist_count")
+    return int(pages * store.one("PRAGMA page_size"))
+
+
+def run_sizes(store: Store) -> dict[int, float]:
+    """An estimate of the bytes that each run takes, by its row. Runs share pages and indexes."""
+    weights = dict(
+        store.db.execute(
+            "SELECT row, ?1 + (SELECT total(length(text) + length(stamps)) "
+            "FROM logs JOIN chunks ON log = logs.row WHERE run = runs.row) + (SELECT total("
+            "?2 * coalesce((SELECT max(position) FROM results WHERE attempt = attempts.row), 0) + "
+            "(SELECT total(length(detail)) FROM failures WHERE attempt = attempts.row) + "
+            "(SELECT total(length(detail)) FROM parts WHERE attempt = attempts.row)"
+            ") FROM attempts WHERE run = runs.row) FROM runs",
+            (_BYTES_FOR_A_RUN, _BYTES_FOR_A_RESULT),
+        )
+    )
+    scale = size_in_use(store) / (sum(weights.values()) or 1)
+    return {row: weight * scale for row, weight in weights.items()}
+
+
+def log_totals(store: Store) -> tuple[int, int]:
+    """How many logs the runs have, and their bytes before cleaning and packing."""
+    query = "SELECT count(*), total(size) FROM logs JOIN runs ON run = runs.row WHERE shown"
+    count, size = store.db.execute(query).fetchone()
+    return count, int(size)
+
+
+def problems(store: Store) -> list[str]:
+    """What is wrong with the store's pages, word index and text. It reads all, and writes none."""
+    found: list[str] = []
+    try:
+        report = store.db.execute(f"PRAGMA integrity_check({_MOST_PROBLEMS})").fetchall()
+        lines = (line for (text,) in report for line in text.splitlines())
+        found += (line for line in lines if line != "ok" and not line.startswith("***"))
+        # FTS5's own check takes the write lock. Listing the words reads the same pages.
+        store.db.execute("CREATE VIRTUAL TABLE temp.listed USING fts5vocab (main, words, row)")
+        store.one("SELECT total(doc) FROM temp.listed")
+        store.db.execute("DROP TABLE temp.listed")
+        found += dict.fromkeys(_unreadable_runs(store))
+    except sqlite3.DatabaseError as error:
+        found.append(str(error))
+    return found[:_MOST_PROBLEMS]
+
+
+def _unreadable_runs(store: Store) -> Iterator[str]:
+    for run_id, text, stamps in store.db.execute(
+        "SELECT id, text, stamps FROM chunks JOIN logs ON logs.row = log "
+        "JOIN runs ON runs.row = run WHERE shown"
+    ):
+        try:
+            unpack(text)
+            unpack(stamps)
+        except ZstdError:
+            yield f"the text of run {run_id} is damaged"
+
+
+def give_space_back(store: Store) -> None:
+    """Safe to stop at any point, and to run beside readers and writers."""
+    sweep(store)
+    in_batches(store, _compact)
+    # Emptying the write-ahead log waits for readers while it holds writers up, so not for long.
+    with store.waiting_at_most(_READERS_WAIT_MS):
+        store.one("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _compact(db: sqlite3.Connection) -> Iterator[None]:
+    db.execute(
+        "DELETE FROM names WHERE NOT EXISTS (SELECT 1 FROM results WHERE test = names.row) "
+        "AND row NOT IN (SELECT suite FROM results WHERE suite IS NOT NULL)"
+    )
+    yield
+    # A deleted chunk's words stay in the index, marked, until all its segments are merged. A
+    # negative count starts that merge, and a step that changes under two rows found nothing to do.
+    pages = -_PAGES_AT_ONCE
+    while True:
+        before = db.total_changes
+        db.execute("INSERT INTO words (words, rank) VALUES ('merge', ?)", (pages,))
+        if db.total_changes - before < 2:
+            break
+        pages = _PAGES_AT_ONCE
+        yield
+    # Python steps this statement only once, which frees one page.
+    for _ in range(db.execute("PRAGMA freelist_count").fetchone()[0]):
+        db.execute("PRAGMA incremental_vacuum(1)").close()
+        yield

@@ -35,10 +35,11 @@ def _scanner() -> Scanner:
 
 
 def sight(log: Log, spans: Sequence[Span], most: int) -> Sightings:
-    """Stops after the chunk that brings it to `most` lines."""
+    """Reads both ends, and then stops after the chunk that brings it to `most` lines."""
     found: Sightings = {}
     room = _MOST_BYTES
-    for part in _from_both_ends([part for span in spans for part in log.parts(span)]):
+    parts = [part for span in spans for part in log.parts(span)]
+    for turn, part in enumerate(_from_both_ends(parts)):
         data = log.text(part).encode(errors="replace")
         number, counted = part.start - 1, 0
         for start, end in _scanner().lines(data):
@@ -48,7 +49,7 @@ def sight(log: Log, spans: Sequence[Span], most: int) -> Sightings:
             found.setdefault(shape, []).append(number)
             most -= 1
         room -= len(data)
-        if most <= 0 or room <= 0:
+        if turn and (most <= 0 or room <= 0):
             break
     return found
 
@@ -57,7 +58,7 @@ def _from_both_ends(parts: list[Span]) -> Iterator[Span]:
     """Failures gather at the end, but the first of a cascade is at the start."""
     low, high = 0, len(parts) - 1
     for turn in range(len(parts)):
-        if turn % 4 == 3:
+        if turn % 4 == 1:
             yield parts[low]
             low += 1
         else:

@@ -37,7 +37,8 @@ _WORDING = PatternSet(
             r"\bE(?:CONN[A-Z]+|AI_AGAIN|NOTFOUND|TIMEDOUT|HOSTUNREACH)\b|UnknownHost|SocketTimeout",
             _CANNOT + r"(?:resolve host|connect|create connection|download|fetch)",
             r"name resolution|name or service not known|network is unreachable|no route to host",
-            r"bad gateway|service unavailable|gateway time-?out|too many requests|rate limit",
+            r"error:? 50[234]\b|bad gateway|service unavailable|gateway time-?out",
+            r"too many requests|rate limit",
             r"(?:ssl|tls)\w* ?(?:error|handshake|connect)|certificate verif|read timed out",
             r"dial tcp",
             r"remote end hung up|max retries exceeded|address already in use|could not transfer",
@@ -54,7 +55,7 @@ _WORDING = PatternSet(
         ),
         Category.CRASH: (
             r"segmentation fault|segfault|core dumped|\bSIG(?:SEGV|ABRT|BUS|ILL|FPE)\b|sanitizer:",
-            r"bus error|illegal instruction|access violation|stack overflow|\bcrashed\b|^panic:",
+            r"bus error|illegal instruction|access violation|stack overflow|\w crashed\b|^panic:",
         ),
         Category.LINK: (
             r"undefined (?:reference|symbol)|unresolved external|multiple definition|\bLNK\d",
@@ -64,7 +65,8 @@ _WORDING = PatternSet(
         Category.DEPENDENCY: (
             r"no module named|ModuleNotFound|\bImportError|cannot find (?:module|package)",
             r"\bERESOLVE",
-            _CANNOT + r"(?:resolve|find|locate) (?:\w+ )?(?:dependenc|package|gem|crate|artifact)",
+            _CANNOT
+            + r"(?:resolve|find|locate) (?:\w+ )?(?:dependenc|package|gem|crate|artifact|spec)",
             r"no matching (?:distribution|version|package)|unmet dependenc|unresolved dependenc",
             r"command not found|: not found$|loading shared libraries|cannot load such file",
             r"no package called|(?:package|dependency|module).* not (?:available|found|installed)",
@@ -76,20 +78,22 @@ _WORDING = PatternSet(
         Category.LINT: (
             r"lint\b|prettier|rubocop|flake8|checkstyle|gofmt|goimports|rustfmt|clang-format",
             r"clippy",
-            r"shellcheck|spotless|would reformat|trailing whitespace|code style|\boffenses?\b",
+            r"shellcheck|\bSC\d{4}\b|spotless|would reformat|trailing whitespace|code style",
+            r"\boffenses?\b",
             r"(?-i::? ?\d+:? [A-Z]{1,3}\d{3,4}[ /]|:\d+: [CWE]: )",
         ),
         Category.COMPILE: (
             r"(?-i:\.\w+[:(]\d+[\d:,)]* (?:fatal )?[eE]rror\b|error\[E\d|error (?:TS|CS|C)\d)",
             r"syntax ?error|parse error|compilation (?:failed|error)|cannot find symbol",
             r"not compile",
-            r"\[error\] \S+\.(?:scala|java|kt):",
+            r"\.(?:scala|java|kt|swift|erl|hs|m|mm):\d+:(?:\d+:)? [a-z]|CompileError",
+            r"^! (?:undefined control|latex error|missing)",
         ),
         Category.ASSERTION: (
             r"assert|\bexpect(?:ed|ing|ation)?\b|ComparisonFailure|\bnot equal|\bbut (?:was|got)\b",
-            r"\bgot\b.*\bwant|\bmismatch|\bshould (?:be|equal|have)\b|failed test",
+            r"\bgot\b.*\bwant|\bmismatch|\bshould (?:be|equal|have)\b|failed test|not equal",
         ),
-        Category.EXCEPTION: (r"(?-i:[a-z](?:Error|Exception)\b)|\bexception\b|panicked",),
+        Category.EXCEPTION: (r"(?-i:[a-z](?:Error|Exception)\b|^Error: )|\bexception\b|panicked",),
     }
 )
 # An assertion may quote any words at all, so how a message opens outranks them.
@@ -150,6 +154,10 @@ def categorise_by_surroundings(failure: Failure, lines: Iterable[str]) -> Named:
         linted = _worded(step.command or step.name) is Category.LINT
         found = _BY_EXIT_CODE.get(step.exit_code or 0) or (Category.LINT if linted else found)
     return Named(found or Category.UNKNOWN, found is not None)
+
+
+def reads_as_assertion(message: str) -> bool:
+    return _worded(message) is Category.ASSERTION
 
 
 @lru_cache(maxsize=4096)

@@ -17,6 +17,7 @@ STEMS = (
     *("warning", "must ", "please ", "traceback", "no rule to", "exited with", "exit status"),
     *("exit code", "critical", "broken", "incorrect", "wrong", "would reformat", "@@ -", "^diff -"),
     *("✗", "✘", "✖", "✕", "×", "❌", "●", "⨯", "🚨", r"\[-\]", "^E: ", "^E   ", "^! "),
+    *(r"\[!\]", r"^\*\* ", r"\^--", r"\(X\) ", "not equal", " 40[134]", " 50[0-4] "),
     *(r"^ *\d+\) ", r"\.[a-z]+: ?\d+:", r"^[^ ]+\.[a-z]+:\d+ ", r"\.[a-z]+\(\d+,\d+\)"),
 )
 
@@ -45,7 +46,8 @@ _CUES = PatternSet(
         # FAIL: x    x ... FAILED    not ok 3 - x    ✗ x    [-] x
         "fail_mark": (
             r"(?-i:\b(?:FAIL(?:ED|URE)?|TIMEOUT)\b)",
-            r"(?-i:(?:\.\.|\S  +|<<< )ERROR\b|^ERROR: test)|\.\. ?failed",
+            r"(?-i:(?:\.\.|\S  +|<<< )ERROR\b|^ERROR: test)|\.\. ?\*?failed",
+            r"(?-i:^ERROR in \(|^(?:Failure|Error) (?:→|->)|^ *Failed +\S+(?: \[|$)|\(X\) )|\[✖\]",
             _TAG
             + r"(?:not ok\b|✗|✘|✖|✕|×|❌|●|⨯|\[-\] |\[fail|fail(?:ure|ed)?[:/!]|# +failed test)",
         ),
@@ -83,7 +85,7 @@ _CUES = PatternSet(
         # src/a.c:12:3: x    a.ts(3,5): x    README.md: 750: x
         "diagnostic": (
             _TAG + r"(?:[a-z]:)?[^\s:]+\.\w+(?:: ?\d+(?::\d+)?(?::+ ?| )|\(\d+,\d+\): )[^\s\d]",
-            r"^\s+\d+:\d+ +error ",
+            r"^\s+\d+:\d+ +error |\^-+\^? [A-Z]+\d+",
         ),
         "diff": (r"^\s*(?:diff -|@@ -\d)", r"would reformat"),
         "advice": (r"\bplease\b|\bmust\b|\bshould be\b|\bneeds? to\b",),
@@ -102,7 +104,8 @@ _CUES = PatternSet(
         # 2024-03-05 12:00:01,123 ERROR x    E0305 12:00:01.123 x
         "logged": (r"\d:\d\d:\d\d[.,]\d",),
         "forgiven": (
-            r"\bignor(?:ed|ing)\b|\bskip(?:ped|ping)\b(?:$|[^:])|\bretrying\b|ing (?:it )?again|\boptional\b",
+            r"\bignor(?:ed|ing)\b|\bskip(?:ped|ping)\b(?:$|[^:])|\bretrying\b|ing (?:it )?again",
+            r"\boptional\b",
             r"falling back|\bcontinuing\b|non-fatal|expected fail|\bxfail|(?-i:\bTODO\b)",
             r"as expected",
         ),
@@ -137,7 +140,8 @@ _CUES = PatternSet(
         # A wrapper passing on what failed inside it.
         "relay": (
             r"\] Error \d|recipe for target|waiting for unfinished|not remade because",
-            r"exit(?:ed)? (?:with )?(?:error |exit |non-zero )?(?:code|status|value)|exited with \d",
+            r"exit(?:ed)? (?:with )?(?:error |exit |non-zero )?(?:code|status|value)",
+            r"exited with \d",
             r"non-zero (?:exit|code)",
             r"^The command \"|ELIFECYCLE|command failed|build stopped|failed with (?:code|exit)",
             r"\b(?:build|compilation|tests?|job|task|script) fail(?:ed|ure)\W*$",
@@ -153,7 +157,8 @@ _CUES = PatternSet(
             r"ERR! *(?:$|errno|code |Exit|Failed at|This is|A complete|Linux|Darwin|argv|node|npm"
             r"|Make sure|If you|not with|Tell the|You can|There is|Please|Or if|System|cwd|   )",
             r"npm error (?:$|code|path|A complete|workspace|location|command)|^\[\w+\] *$",
-            r"re-?run (?:\w+ )?(?:with|using)|run with |for more (?:information|details)|^\S+ (?:-> )?\[Help \d",
+            r"re-?run (?:\w+ )?(?:with|using)|run with |for more (?:information|details)",
+            r"^\S+ (?:-> )?\[Help \d",
             r"see (?:above|the full|full)|after correcting|mvn <|please refer to|RUST_BACKTRACE",
             r"^Done\. Your build|^Your build has been|for documentation|to learn more|total time:",
         ),

@@ -123,7 +123,8 @@ def _outwards(
             runtime = frames.get(line.number)
             if runtime is None and line.text.lstrip().startswith("at "):
                 runtime = "library" in cues_of(line.text)
-            if runtime:
+            # The innermost frame says where it happened, whoever's it is.
+            if runtime and (own or late > _LATE or toll > 1):
                 late += 1
                 yield start + late, line
                 continue

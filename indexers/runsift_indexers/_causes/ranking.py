@@ -33,7 +33,7 @@ _MOST_BARE = 8
 _LONGEST_MESSAGE = 300
 _LEADING_LINES = 6
 
-_KIND = {"build": 2.7, "test": 2.5, "suite": 2.0, "step": 2.0}
+_KIND = {"build": 2.7, "test": 2.5, "suite": 1.6, "step": 2.0}
 _STARVED = frozenset({Category.DISK_FULL, Category.OUT_OF_MEMORY, Category.LOST_RUNNER})
 
 
@@ -56,7 +56,20 @@ def rank_causes(attempt: Attempt, log: Log) -> None:
     if causes:
         _look_behind(scene, scored, causes)
     attempt.causes = causes
-    attempt.context = find_context(scene, scored, causes[: len(_ROOM)], _CONTEXT_ROOM)
+    if not _is_report(attempt):
+        attempt.context = find_context(scene, scored, causes[: len(_ROOM)], _CONTEXT_ROOM)
+
+
+def _is_report(attempt: Attempt) -> bool:
+    """A table or report file holds results and nothing else, so it has no context to give."""
+    if attempt.steps or not attempt.failures:
+        return False
+    covered = sum(each.invocation.span.end - each.invocation.span.start for each in attempt.tallies)
+    length = attempt.span.end - attempt.span.start
+    return all(
+        each.quoted or (not each.message and not each.output and covered > 0.9 * length)
+        for each in attempt.failures
+    )
 
 
 def _doubt_the_pass(scene: Scene) -> None:
@@ -81,7 +94,8 @@ def _explain_bare(scene: Scene, scored: Sequence[Scored]) -> dict[Failure, Suspe
         span = _span_of(scene, failure) or Span(scene.whole.start, failure.line)
         inside = [each for each in free if span.holds(each.number)]
         suspect = find_suspect(scene, inside, _ROOM[min(len(picked), 2)])
-        if suspect:
+        # A step that printed nothing is best told by its exit code.
+        if suspect and suspect.line.number != failure.line:
             picked[failure] = suspect
             failure.relays.insert(0, failure.line)
             _adopt(scene, failure, suspect)
@@ -124,6 +138,9 @@ def _look_behind(scene: Scene, scored: Sequence[Scored], causes: list[Cause]) ->
     if suspect := find_suspect(scene, inside, _ROOM[1]):
         own = top.evidence
         top.evidence = list(dict.fromkeys([*own[:1], *suspect.evidence, *own[1:]]))
+        if top.guessed:
+            leading = _leading(suspect.evidence, suspect.block)
+            top.category, top.guessed = categorise_by_surroundings(top.failures[0], leading)
 
 
 def _suspects(scene: Scene, scored: Sequence[Scored]) -> list[Cause]:
@@ -164,7 +181,7 @@ def _group(scene: Scene, picked: dict[Failure, Suspect]) -> list[Cause]:
         causes[key].failures.append(failure)
     for cause in causes.values():
         if cause.message and cause.failures[0].kind in ("test", "suite"):
-            cause.weight += min(0.3 * ln(len(cause.failures)), 1.0)
+            cause.weight += min(0.3 * ln(len(cause.failures)), 0.7)
     return sorted(causes.values(), key=lambda cause: -cause.weight)
 
 

@@ -11,7 +11,6 @@ from runsift_indexers._assembly.nesting import Holders
 from runsift_indexers._causes.candidates import Candidate, choose, sight
 from runsift_indexers._causes.cues import COMPLAINTS, ROUTINE, is_alarm, is_complaint
 from runsift_indexers._causes.scene import Scene
-from runsift_indexers._events import Span
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.tsv")
 _MOST_SIGHTED, _MOST_SIGHTED_OUTSIDE = 3000, 300
@@ -117,8 +116,8 @@ class _Landmarks:
     def add_place(self, features: Features, number: int) -> None:
         span = self._scene.span_at(number)
         if span is None:
-            after = number > self._scene.spans[-1].end
-            features["after_failed_step" if after else "before_failed_step"] = 1
+            late = number > self._scene.spans[-1].end
+            features["after_failed_step" if late else "before_failed_step"] = 1
             span = self._scene.spans[0]
         elif span is not self._scene.spans[0]:
             features["later_failed_step"] = 1

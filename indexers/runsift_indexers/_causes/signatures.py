@@ -8,11 +8,12 @@ import hashlib
 import re
 from functools import lru_cache
 
+from runsift_indexers._causes.categories import reads_as_assertion
 from runsift_indexers._events import Category
 from runsift_indexers._model import Failure
 
 _LONGEST = 300
-_TELLING_WORDS = 9
+_TELLING_WORDS = 6
 _VARYING = re.compile(
     # /tmp/pytest-of-ci/x0    C:\Users\ci\AppData\Local\Temp\x    tmpk3j_9xq2
     r"(?:/tmp|/var/folders|[\\/]Temp|/_temp)[\\/][^\s'\":,)]*+|\btmp\w{6,}+"
@@ -30,7 +31,11 @@ _RUNS = re.compile(r"#(?:[, ]++#)++")
 _QUOTED = re.compile(r"\"[^\"]*+\"|'[^']*+'|`[^`]*+`")
 # test_add[1-2]    add(int)[3]    Suite/Add.Works/3
 _PARAMETERS = re.compile(r"\[.*|\(.*|/\d++$")
-_WORD = re.compile(r"[A-Za-z]{2,}+")
+_WORD = re.compile(r"[A-Za-z][\w.]{2,}+")
+_STOCK_WORD = re.compile(
+    r"(?i)assert|expect|equal|receiv|actual|fail|error|strict|match|ident|value|compar"
+    r"|(?-i:^to[A-Z])|^(?:but|was|got|not|that|the|these|true|false|null|none|left|right|which)$"
+)
 
 
 def signature(failure: Failure, category: Category) -> str:
@@ -42,8 +47,7 @@ def signature(failure: Failure, category: Category) -> str:
     key = pattern_of(message)
     if category is Category.LINT:
         key = _QUOTED.sub("#", key)
-    elif category is Category.ASSERTION and len(_WORD.findall(key)) < _TELLING_WORDS:
-        # `expected 1 but was 2` could be any assertion, so its place has to tell it apart.
+    elif category is Category.ASSERTION and _could_be_any(message, key):
         key += f" in {_asserter(failure)}"
     return digest(key)
 
@@ -57,6 +61,12 @@ def digest(key: str) -> str:
 def pattern_of(message: str) -> str:
     """The message with `#` for each part that varies."""
     return _RUNS.sub("#", _FOLDERS.sub("", _VARYING.sub("#", " ".join(message[:_LONGEST].split()))))
+
+
+def _could_be_any(message: str, key: str) -> bool:
+    """`expected 1 but was 2` says nothing of its own, so its place has to tell it apart."""
+    own = sum(not _STOCK_WORD.search(word) for word in _WORD.findall(key))
+    return own < _TELLING_WORDS and ("#" in key or reads_as_assertion(message))
 
 
 def _without_parameters(message: str, test: str) -> str:

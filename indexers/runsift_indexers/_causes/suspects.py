@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from runsift_indexers._causes.blocks import Seed, grow
 from runsift_indexers._causes.candidates import choose, sight
-from runsift_indexers._causes.cues import COMPLAINTS, is_alarm
+from runsift_indexers._causes.cues import COMPLAINTS, ROUTINE, is_alarm
 from runsift_indexers._causes.scene import Scene
 from runsift_indexers._causes.scoring import Scored
 from runsift_indexers._events import Line, Span
@@ -17,7 +17,9 @@ from runsift_indexers._model import Cause
 _MOST_SEEDS = 40
 _OPENING_LINES = 6
 _SCRIPT_LINES = 8
-_LAST_LINES = 90
+# By whether a parser explained the top cause.
+_LAST_LINES = {True: 16, False: 90}
+_PLAIN_LINES = {True: 20, False: 70}
 _JOB_NAMED_WITHIN = 60
 _LINES_BEFORE_FRAME = 6
 _LEAST_CONTEXT = 2500
@@ -33,6 +35,7 @@ COSTS = {
     "opening": 0.9,  # up to here, the best line's own block leads the evidence
     "evidence": 1.7,  # dearer lines are only context
     "context": 5.0,  # and dearer ones are noise
+    "context_when_sure": 3.8,
     "last_output": 1.3,
     "earlier_output": 0.55,  # times the logarithm of the distance from the end
     "beside_cause": 0.5,
@@ -98,23 +101,36 @@ def find_context(
     known = {line.number for cause in causes for line in cause.evidence}
     # The more that the causes have to say, the less of a reply is left for this.
     room = max(room - 30 * len(known), _LEAST_CONTEXT)
-    seeds = _seeds(scene, scored)
-    seeds += _last_output(scene)
+    sure = bool(causes) and not causes[0].suspected and bool(causes[0].message)
+    seeds = [*_seeds(scene, scored), *_last_output(scene, _LAST_LINES[sure])]
     for place, cause in enumerate(causes[:3]):
         first = cause.failures[0] if cause.failures else None
         if first and not first.bare and not first.quoted and not first.tolerated:
             cost = COSTS["beside_cause"] + place * COSTS["beside_later_cause"]
             seeds += (Seed(cost, edge) for edge in first.block or (first.line,))
-    lines = [each.line for each in grow(scene, seeds, COSTS["context"], room, known)]
+    dearest = COSTS["context_when_sure" if sure else "context"]
+    lines, plain = [], 0
+    for each in grow(scene, seeds, dearest, room, known):
+        is_plain = _is_plain(*scene.read(each.line.number))
+        plain += is_plain
+        if not is_plain or plain <= _PLAIN_LINES[sure]:
+            lines.append(each.line)
     lines[_LINES_BEFORE_FRAME:_LINES_BEFORE_FRAME] = _frame_of_step(scene, known)
     return list(dict.fromkeys(lines))
 
 
-def _last_output(scene: Scene) -> Iterator[Seed]:
+def _is_plain(text: str, cues: frozenset[str]) -> bool:
+    """It neither complains nor looks like part of a longer message."""
+    if not cues.isdisjoint(ROUTINE):
+        return True
+    return cues.isdisjoint(COMPLAINTS) and not text.startswith((" ", "\t", "+", "-", "|"))
+
+
+def _last_output(scene: Scene, lines: int) -> Iterator[Seed]:
     """The safeguard for wording that no cue knows."""
     for place, span in enumerate(scene.spans[:3]):
         last = scene.last_words(span)[0]
-        for number in range(last, max(span.start - 1, last - _LAST_LINES), -2):
+        for number in range(last, max(span.start - 1, last - lines), -2):
             distance = COSTS["earlier_output"] * ln(1 + last - number)
             yield Seed(COSTS["last_output"] + COSTS["rival"] * place + distance, number)
 

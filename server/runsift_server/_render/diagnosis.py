@@ -24,6 +24,7 @@ _LONGEST_NAME = 160
 _LINES_BEFORE_RERUN = 6
 _LINES_BETWEEN_NAMES = 4
 _MOST_RERUNS = 3
+_LISTED_ONLY = 3
 
 
 def render(answer: Diagnosis, page: Page) -> None:
@@ -64,10 +65,13 @@ def _cause(cause: Cause, at: int, answer: Diagnosis, page: Page) -> Section:
     if cause.location and (at == 0 or not cause.tests) and not _opens_with(lines, cause.location):
         heading.squeeze(said(f"  Open: {cause.location}"), 0.7)
 
+    names = list(_other_names(cause))
+    if len(lines) > _LISTED_ONLY and all(_only_names(each, cause) for each in lines):
+        lines, names = lines[:_LISTED_ONLY], names[: 2 if cause.count > len(cause.tests) else None]
     entries: deque[Row | Quote] = deque(lines)
     if cause.rerun and at < _MOST_RERUNS:
         entries.insert(_LINES_BEFORE_RERUN, said(f"  Rerun: {cause.rerun}"))
-    for place, row in enumerate(_other_names(cause), 1):
+    for place, row in enumerate(names, 1):
         entries.insert(place * _LINES_BETWEEN_NAMES, row)
     wait = SHARES["alone"] + SHARES["wait"] * (at - 1) if at else 0
     return Section(heading.rows, entries, (at + 1) ** -SHARES["decay"], wait, log)
@@ -76,7 +80,8 @@ def _cause(cause: Cause, at: int, answer: Diagnosis, page: Page) -> Section:
 def _title(cause: Cause, lines: list[Quote]) -> str:
     about = [cause.category + "?" * cause.guessed] * (cause.category != "unknown")
     if cause.suspected:
-        about.append("likeliest lines" if cause.count else "only a suspect")
+        guess = "best guess" if cause.count else "only a suspect"
+        about.append(f"{guess}: line {lines[0].line}" if lines else guess)
     if not cause.message:
         about.append("no reason given")
     about += filter(None, [cause.history])
@@ -98,14 +103,21 @@ def _states(lines: list[Quote], message: str) -> bool:
     words = "".join(message.split())
     if words[:150] in first or (len(words) > 30 and words[-len(words) * 2 // 3 :] in first):
         return True
-    opening = sorted(lines[:3], key=lambda each: each.line)
-    return words[:100] in "".join("".join(each.text.split()) for each in opening)
+    opening = sorted(lines[:4], key=lambda each: each.line)
+    return words[:40] in "".join("".join(each.text.split()) for each in opening)
 
 
 def _opens_with(lines: list[Quote], location: str) -> bool:
     return bool(lines) and any(
         word.removeprefix("./").startswith(location) for word in lines[0].text.split()
     )
+
+
+def _only_names(quote: Quote, cause: Cause) -> bool:
+    """A row of a list, which adds nothing to the names of the tests."""
+    if cause.count > len(cause.tests) and not cause.message:
+        return len(quote.text.split()) <= 4
+    return any(name in quote.text and len(quote.text) - len(name) < 20 for name in cause.tests)
 
 
 def _name(name: str) -> str:

@@ -26,6 +26,8 @@ _LINE = re.compile(r"(?:\s*+\S){0,110}+")
 _KEY_LINE = re.compile(r"(?:\s*+\S){0,260}+")
 _KEY_LINES = 2
 _LEAST_SAVED = 12
+_RESULT = 40
+_WHOLE_BLOCK = 12
 
 
 @dataclass(slots=True)
@@ -76,7 +78,7 @@ def quotes(evidence: Sequence[Evidence], key_lines: int = _KEY_LINES) -> list[Qu
 def _spare_indents(evidence: Sequence[Evidence]) -> dict[int, int]:
     """For each line, the deep indent that it shares with its neighbours."""
     depth = {each.line: len(each.text) - len(each.text.lstrip(" ")) for each in evidence}
-    spare = {}
+    spare: dict[int, int] = {}
     for deep, run in groupby(sorted(depth), key=lambda line: depth[line] > _DEEP_INDENT):
         lines = list(run)
         shared = min(depth[line] for line in lines) - _DEEP_INDENT if deep else 0
@@ -90,7 +92,11 @@ def _tidy(text: str, width: re.Pattern[str]) -> str:
     if not _ALIGNED.match(text.lstrip(" 0123456789")):
         text = _PADDING.sub("  ", text)
     kept = match.end() if (match := width.match(text)) else 0
-    return text if len(text) - kept < _LEAST_SAVED else text[:kept] + "…"
+    if len(text) - kept < _LEAST_SAVED:
+        return text
+    # After a row of dots comes the result.
+    result = text[kept:].lstrip(".")[:_RESULT] if text[:kept].endswith("....") else ""
+    return f"{text[:kept]}…{result}"
 
 
 def share_out(page: Page, ranked: Sequence[Section], others: Iterable[Section] = ()) -> None:
@@ -117,7 +123,7 @@ def _take(
 ) -> bool:
     """Move one entry, with the heading if it is the first. False if it does not fit."""
     entries, opening = section.entries, not section.spent
-    while entries and not (opening and needed) and _marks(section, entries[0]) & shown:
+    while entries and not (opening and needed) and _is_shown(section, shown, needed):
         entries.popleft()
     if not entries and not (opening and needed):
         return False
@@ -142,6 +148,15 @@ def _take(
         section.taken.append(entries.popleft())
         shown |= _marks(section, entry)
     return True
+
+
+def _is_shown(section: Section, shown: set[tuple[str, int | str]], ranked: bool) -> bool:
+    """A cause's first lines are one block, which stays whole though another has the same words."""
+    entry = section.entries[0]
+    if isinstance(entry, Quote) and ranked and len(section.taken) < _WHOLE_BLOCK:
+        alike = _FRAME.match(entry.text) and _marks(section, entry) & shown
+        return bool(alike) or (section.log, entry.line) in shown
+    return bool(_marks(section, entry) & shown)
 
 
 def _marks(section: Section, entry: Row | Quote) -> set[tuple[str, int | str]]:

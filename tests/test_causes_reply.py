@@ -1,0 +1,70 @@
+"""How diagnose_run spends its budget."""
+
+import re
+
+import pytest
+
+from runsift_indexers._store.connection import open_store
+from runsift_server._queries.diagnosis import diagnose_run
+from runsift_server._queries.workspace import Workspace
+from runsift_server._render.diagnosis import render
+from runsift_server._render.page import Page
+from runsift_server._render.tokens import count_tokens
+from tests.reading import FIXTURES
+from tests.test_causes_lines import job
+
+
+@pytest.fixture
+def why(tmp_path):
+    def ask(text, tokens=2000, offset=0):
+        (path := tmp_path / "a.log").write_text(text, encoding="utf-8")
+        page = Page(tokens, count_tokens)
+        with open_store(tmp_path / "store.db") as store:
+            render(diagnose_run(Workspace(store), str(path), offset=offset), page)
+        assert page.finished() == page.rows
+        return page.text()
+
+    return ask
+
+
+def many_causes(count):
+    names = [f"{a}{b}" for a in "ghijklmnop" for b in "ghijklmnop"][:count]
+    return "".join(f"a.c:{n}:1: error: '{name}' undeclared\n" for n, name in enumerate(names, 1))
+
+
+def test_a_small_budget_tells_one_cause_and_a_larger_one_the_rest(why):
+    text = (FIXTURES / "pytest/default.log").read_text(encoding="utf-8")
+    brief, full = why(text, 200), why(text)
+    assert "E       RuntimeError: the till is locked" in brief.partition("\nc2 ")[0]
+    assert re.search(r"more causes: offset=[12]$", brief)
+    assert "offset=" not in full
+    assert "Rerun: pytest " in full
+
+
+@pytest.mark.parametrize("tokens", [200, 300, 2000])
+def test_paging_reaches_every_cause_once(why, tokens):
+    seen, offset = [], 0
+    while offset is not None:
+        reply = why(many_causes(60), tokens, offset)
+        seen += re.findall(r"(?m)^c(\d+)", reply)
+        offset = int(more[1]) if (more := re.search(r"offset=(\d+)$", reply)) else None
+    assert seen == [str(n) for n in range(1, 61)]
+
+
+def test_evidence_is_in_the_logs_order_and_says_that_it_is_a_guess(why):
+    reply = why(job(("./ci", "fetching the index\ncurl: (6) Could not resolve host: a.example\n")))
+    assert "c1 [network?; best guess: line 7]" in reply
+    assert reply.index("6| fetching") < reply.index("7| curl")
+    assert reply.count("Could not resolve host") == 1
+
+
+def test_repeats_are_folded_with_a_count(why):
+    reply = why(job(("./ci", "error: the lock is held elsewhere\n" * 5)))
+    assert reply.count("the lock is held") == 1
+    assert "[×5]" in reply
+
+
+@pytest.mark.parametrize("filler", ["x", "語", "\u202e", " ."])
+def test_a_very_long_line_keeps_its_start(why, filler):
+    reply = why(job(("./ci", f"error: bad bundle {filler * 50_000}\n")), 200)
+    assert "6| error: bad bundle" in reply

@@ -56,7 +56,7 @@ def test_output_is_live_and_followed_by_the_diagnosis(product):
 def test_quiet_prints_only_the_diagnosis_and_the_exit_code_decides(product):
     done = product.process("exec", "--quiet", *python(f"print({GREEN!r}); exit(3)"))
     assert (done.returncode, done.stderr) == (3, "")
-    assert done.stdout.startswith("FAILED: 1 passed")
+    assert done.stdout.startswith("FAILED: 1 passed") and "status 3" in done.stdout
 
 
 def test_each_execution_is_a_run_and_each_command_a_job(product, git):

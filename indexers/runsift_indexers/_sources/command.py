@@ -83,7 +83,7 @@ def execute(command: Sequence[str], kept: IO[bytes], show: Callable[[bytes], Non
     status = process.returncode if process.returncode >= 0 else 128 - process.returncode
     told = Told("local", "failed" if status else "passed", status, missing=tuple(missing))
     if not signals:
-        told = told._replace(notes=_ending(process.returncode))
+        told = told._replace(notes=_ending(process.returncode, kept.tell() > 0))
     else:
         stopped = f"The log is partial: the command was interrupted by {signals[0].name}."
         told = told._replace(outcome=None, missing=(stopped, *missing))
@@ -114,7 +114,10 @@ def spelt(command: Sequence[str]) -> str:
     return mask(_USER_PASSWORD.sub(rf"\1{MASK}", shlex.join(words)))
 
 
-def _ending(code: int) -> tuple[str, ...]:
+def _ending(code: int, printed: bool) -> tuple[str, ...]:
+    """How it ended, where that says more than the verdict does."""
+    if code > 1 or (code == 1 and not printed):
+        return (f"The command exited with status {code}.",)
     names = [each.name for each in signal.Signals if each == -code]
     return tuple(f"The command was killed by {name}." for name in names)
 

@@ -57,8 +57,16 @@ def _fold(again: list[Tally], originals: list[Tally]) -> None:
     )
     for which, tally in enumerate(originals):
         if which in related or (tally.totals == whole and not tally.invocation.lists_passes):
+            # A skip that is known only by its place in the source matches no name.
+            placed = [at for at, each in enumerate(tally.results) if _only_placed(each)]
+            overruled.update((which, at) for at in placed)
+            tally.unlisted = tally.unlisted._replace(skipped=tally.unlisted.skipped + len(placed))
             _name_the_unlisted(tally, again)
         tally.results = [r for at, r in enumerate(tally.results) if (which, at) not in overruled]
+
+
+def _only_placed(result: Result) -> bool:
+    return result.status is Status.SKIPPED and result.name == result.location
 
 
 def _kind(result: Result) -> int:

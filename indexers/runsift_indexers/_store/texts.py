@@ -26,9 +26,10 @@ class StoredChunks:
         return Chunk(first_line, bool(continues), *self._store.db.execute(query, (row,)).fetchone())
 
     def packed_text(self, index: int) -> bytes:
-        return bytes(
-            self._store.one("SELECT text FROM chunks WHERE row = ?", self.places[index][0])
+        packed: bytes = self._store.one(
+            "SELECT text FROM chunks WHERE row = ?", self.places[index][0]
         )
+        return packed
 
 
 def open_log(store: Store, log: StoredLog) -> Log:

@@ -5,14 +5,20 @@ once its own lines are seen, so one tool's patterns never cut up another's outpu
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
+
+import re2
 
 from runsift_indexers._text.stamps import STYLES
 from runsift_indexers._text.terminal import strip_escapes
 
 _LONGEST_CARRY = 1 << 16
 _SHORTEST_FLAT_LOG = 80
+_MOST_TRIES = 20
+_ANCHOR = re.compile(r"(?<![\[\\])\^|(?<!\\)\$(?=[|)]|$)")
 
 
 class LineShapes(NamedTuple):
@@ -33,7 +39,9 @@ def is_flat(head: str) -> bool:
 
 class Restorer:
     def __init__(self, shapes: Sequence[LineShapes]) -> None:
+        self._shapes = tuple(shapes)
         self._waiting = list(shapes)
+        self._tries: Counter[LineShapes] = Counter()
         self._present: list[LineShapes] = []
         self._stamp: re.Pattern[str] | None = None
         self._first = True
@@ -53,15 +61,23 @@ class Restorer:
     def _split(self, text: str) -> str:
         if self._first:
             self._find_stamp(text)
-        for shapes in list(self._waiting):
-            # Past the start, only a log that has shown itself to be flattened is worth a try.
-            if (self._first or self.restored) and self._shows(shapes, text):
-                self._waiting.remove(shapes)
+        # Past the start, only a log that has shown itself to be flattened is worth a try.
+        hinted = self._hinted(text) if self._first or self.restored else []
+        for shapes in [each for each in self._waiting if self._stamp or each in hinted]:
+            self._tries[shapes] += 1
+            if shown := self._shows(shapes, text):
                 self._present.append(shapes)
+            if shown or (self._tries[shapes] > _MOST_TRIES and not self._stamp):
+                self._waiting.remove(shapes)
         self._first = False
         if self._stamp:
             text = self._stamp.sub("\n", text)
         return _split_at(self._present, text)
+
+    def _hinted(self, text: str) -> list[LineShapes]:
+        """The formats whose triggers match somewhere, if where lines start and end is ignored."""
+        patterns, owners = _loose_triggers(self._shapes)
+        return [owners[index] for index in patterns.Match(text.encode(errors="replace")) or ()]
 
     def _find_stamp(self, text: str) -> None:
         for style in STYLES:
@@ -76,21 +92,31 @@ class Restorer:
         split = _split_at([shapes], text)
         if split == text:
             return False
-        import re2  # only flattened logs get here
-
         return bool(self._stamp) or any(re2.search(f"(?m){cue}", split) for cue in shapes.triggers)
+
+
+@cache
+def _loose_triggers(shapes: tuple[LineShapes, ...]) -> tuple[re2.Set, list[LineShapes]]:
+    options = re2.Options()
+    options.max_mem = 64 << 20
+    patterns = re2.Set.SearchSet(options)
+    owners = [each for each in shapes for _ in each.triggers]
+    for trigger in (trigger for each in shapes for trigger in each.triggers):
+        patterns.Add(_ANCHOR.sub("", trigger).encode())
+    patterns.Compile()
+    return patterns, owners
 
 
 def _split_at(shapes: Sequence[LineShapes], text: str) -> str:
     # An opening is passed over whole, so that a shorter one inside it does not split it.
     if openings := "|".join(f"(?:{opening})" for each in shapes for opening in each.openings):
-        text = re.sub(
-            rf"(?:^|(?P<_gap> ))(?P<_opening>{openings})", _break_before, text, flags=re.M
-        )
+        text = re.sub(rf"[ \n](?P<_opening>{openings})", _on_a_new_line, "\n" + text, flags=re.M)[
+            1:
+        ]
     for ending in (ending for each in shapes for ending in each.endings):
         text = re.sub(rf"(?P<_ending>{ending}) ", "\\g<_ending>\n", text, flags=re.M)
     return text
 
 
-def _break_before(match: re.Match[str]) -> str:
-    return ("\n" if match["_gap"] else "") + match["_opening"]
+def _on_a_new_line(match: re.Match[str]) -> str:
+    return "\n" + match["_opening"]

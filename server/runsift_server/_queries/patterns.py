@@ -2,12 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Protocol
 
 from runsift_indexers._errors import UserError
 from runsift_indexers._limits import LimitError, limit
 from runsift_indexers._store.words import words_in
-from runsift_indexers._text.scanner import Scanner
+from runsift_indexers._text.scanner import Scanner, TooManyMatchesError
+
+# The scanner refuses a long pattern, and one character may take 50 to spell.
+_MOST_SCANNED = 200
+_MOST_ROUGH_MATCHES = 500
+# Large repeats compile slowly, and the two engines differ on these escapes and flags.
+_HARD_TO_SCAN = re.compile(r"\{\d*,?\d{3}|\)\{|\\[AzCpPQvx]|\(\?[a-zA-Z]*-")
 
 
 class Pattern(Protocol):
@@ -48,7 +55,9 @@ class _Text:
 
     def __init__(self, query: str) -> None:
         texts = [text for text in re.split(r"\r?\n", query) if text]
-        self._patterns = [_any_case(text) for text in texts]
+        self._patterns = [_any_case(text[:_MOST_SCANNED]) for text in texts]
+        clipped = max(map(len, texts)) > _MOST_SCANNED
+        self._to_confirm = [text.casefold() for text in texts] if clipped else []
         # A short text may match many times in a line; running on to its end reports it once.
         once = "[^\\n]*$" if min(map(len, texts)) < 4 else ""
         self._scanner = Scanner([pattern + once for pattern in self._patterns], caseless=True)
@@ -58,7 +67,15 @@ class _Text:
             self.words = []
 
     def lines(self, data: bytes) -> list[tuple[int, int]]:
-        return self._scanner.lines(data)
+        found = self._scanner.lines(data)
+        if not self._to_confirm:
+            return found
+        folded = (data[start:end].decode().casefold() for start, end in found)
+        return [
+            span
+            for span, line in zip(found, folded, strict=True)
+            if any(text in line for text in self._to_confirm)
+        ]
 
     def place(self, line: bytes) -> int:
         match = re.search("|".join(self._patterns).encode(), line, re.IGNORECASE)
@@ -88,6 +105,16 @@ class _Words:
         return self._longest.place(line)
 
 
+def _rough_scanner(query: str) -> Scanner | None:
+    """Picks likely lines much faster than RE2 reads them, for patterns that are plain and short."""
+    if len(query) > _MOST_SCANNED or not query.isascii() or _HARD_TO_SCAN.search(query):
+        return None
+    try:
+        return Scanner([query], roughly=True)
+    except ValueError:  # it can match nothing at all, or has syntax that only RE2 knows
+        return None
+
+
 class _Regex:
     def __init__(self, query: str) -> None:
         import re2
@@ -104,8 +131,17 @@ class _Regex:
                 f"bad regex ({reason}); the syntax is RE2's, with no lookaround or backreferences"
             ) from None
         self.words: list[str] = []
+        self._rough = _rough_scanner(query)
+        # A set only says whether it matches, which is several times quicker than saying where.
+        self._sure = re2.Set.SearchSet(options)
+        self._sure.Add(query.encode())
+        self._sure.Compile()
 
     def lines(self, data: bytes) -> list[tuple[int, int]]:
+        if self._rough:
+            with suppress(TooManyMatchesError):
+                likely = self._rough.lines(data, _MOST_ROUGH_MATCHES)
+                return [(start, end) for start, end in likely if self._sure.Match(data[start:end])]
         found = []
         at, last = 0, len(data) - data.endswith(b"\n")
         while at <= last and (match := self._regex.search(data, at, last)):

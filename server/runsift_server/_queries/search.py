@@ -1,24 +1,22 @@
 """search_logs: the lines that match, in one run or in all of them, the newest run first."""
 
 import time
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 
 from runsift_indexers._errors import UserError
 from runsift_indexers._limits import limit as stated_limit
 from runsift_indexers._store import runs, texts
 from runsift_indexers._store.connection import Store
-from runsift_indexers._store.runs import StoredLog, StoredRun
-from runsift_indexers._text.chunks import unpack
 from runsift_server._queries.answers import Answer, Evidence, iso_time
 from runsift_server._queries.matching import name_filter
 from runsift_server._queries.patterns import Pattern, compile_pattern
+from runsift_server._queries.scanning import Place, scan
 from runsift_server._queries.views import viewing
 from runsift_server._queries.workspace import Workspace
 
 _SHOWN_BYTES = 300
 _WHOLE_UP_TO = 1 << 16
-_MOST_JOINED = 128 << 20
 
 
 class Match(Answer):
@@ -55,16 +53,6 @@ class SearchResult(Answer):
     stopped_at: str
 
 
-class _Place(NamedTuple):
-    run: StoredRun
-    log: StoredLog
-    chunks: set[int] | None
-    """The rows of the chunks worth reading, or None for all."""
-    start: int
-    end: int
-    several_logs: bool
-
-
 def search_logs(
     workspace: Workspace,
     query: str,
@@ -95,18 +83,14 @@ def search_logs(
                 view.part(e.position).span if view.attempt_named else (1, e.lines) for e in logs
             ]
             places = (
-                _Place(view.stored, each, None, start or low, end or high, len(view.all_logs) > 1)
+                Place(view.stored, each, None, start or low, end or high, len(view.all_logs) > 1)
                 for each, (low, high) in zip(logs, spans, strict=True)
             )
-        for place in places:
-            if not search.read(place):
-                break
+        search.read(places)
         return search.result(context)
 
 
-def _everywhere(
-    store: Store, pattern: Pattern, name: str, start: int, end: int
-) -> Iterator[_Place]:
+def _everywhere(store: Store, pattern: Pattern, name: str, start: int, end: int) -> Iterator[Place]:
     picked = texts.chunks_with_words(store, pattern.words)
     if picked is None:
         found = runs.newest_runs(store, {})
@@ -119,31 +103,7 @@ def _everywhere(
         for log in logs:
             chunks = None if picked is None else picked[run.row][log.row]
             if chunks != set() and (matches(log.name) or matches(log.job)):
-                yield _Place(run, log, chunks, start, end or log.lines, len(logs) > 1)
-
-
-def _stretches(store: Store, place: _Place) -> Iterator[tuple[int, bytes]]:
-    """Whole lines, about a chunk at a time, with the first one's number."""
-    chunks = texts.StoredChunks(store, place.log)
-    places = chunks.places
-    first = 0
-    while first < len(places) and places[first][1] <= place.end:
-        after = first + 1
-        while after < len(places) and places[after][2]:
-            after += 1
-        ends_too_soon = after < len(places) and places[after][1] <= place.start
-        rows = (row for row, _, _ in places[first:after])
-        if not ends_too_soon and (place.chunks is None or not place.chunks.isdisjoint(rows)):
-            held: list[bytes] = []
-            size = 0
-            for index in range(first, after):
-                held.append(unpack(chunks.packed_text(index)))
-                size += len(held[-1])
-                if size > _MOST_JOINED and index + 1 < after:
-                    yield places[first][1], b"".join(held)
-                    held, size = held[-1:], 0
-            yield places[first][1], b"".join(held)
-        first = after
+                yield Place(run, log, chunks, start, end or log.lines, len(logs) > 1)
 
 
 class _Search:
@@ -163,33 +123,38 @@ class _Search:
         self._wanted = float("inf") if limit is None else offset + limit
         self._fold = fold
         self._deadline = time.monotonic() + stated_limit("search_seconds")
-        self._found: list[tuple[_Place, int, int, str]] = []
+        self._found: list[tuple[Place, int, int, str]] = []
         self._repeats: list[int] = []
         self._seen: dict[int, dict[bytes, int]] = {}
         self._hits: dict[int, RunHits] = {}
         self._more = False
         self._stopped_at = ""
 
-    def read(self, place: _Place) -> bool:
-        """Search one log. False once time is up."""
-        counted = 0
-        for first_line, data in _stretches(self._workspace.store, place):
-            self._workspace.checkpoint()
-            if time.monotonic() >= self._deadline:
-                self._stopped_at = f"line {first_line} of {place.log.name} in run {place.run.id}"
-                return False
-            spans = self._pattern.lines(data)
-            if spans and self._unwanted:
-                dropped = set(self._unwanted.lines(data))
-                spans = [span for span in spans if span not in dropped]
-            if spans and first_line == counted and spans[0][0] == 0:
-                del spans[0]  # an earlier piece of this very long line has matched
-            if spans:
-                counted = first_line if spans[0][0] == 0 else counted
-                self._take(place, first_line, data, spans)
-        return True
+    def read(self, places: Iterable[Place]) -> None:
+        """Search until the end, or until time is up."""
+        counted = None
+        with closing(scan(self._workspace.store, places, self._matching)) as stretches:
+            for place, first_line, data, spans in stretches:
+                self._workspace.checkpoint()
+                if time.monotonic() >= self._deadline:
+                    where = f"line {first_line} of {place.log.name}"
+                    self._stopped_at = f"{where} in run {place.run.id}"
+                    return
+                if spans and spans[0][0] == 0:
+                    if counted == (place.log.row, first_line):
+                        del spans[0]  # an earlier piece of this very long line has matched
+                    counted = place.log.row, first_line
+                if spans:
+                    self._take(place, first_line, data, spans)
 
-    def _take(self, place: _Place, number: int, data: bytes, spans: list[tuple[int, int]]) -> None:
+    def _matching(self, data: bytes) -> list[tuple[int, int]]:
+        spans = self._pattern.lines(data)
+        if spans and self._unwanted:
+            dropped = set(self._unwanted.lines(data))
+            return [span for span in spans if span not in dropped]
+        return spans
+
+    def _take(self, place: Place, number: int, data: bytes, spans: list[tuple[int, int]]) -> None:
         seen = self._seen.setdefault(place.run.row, {})
         ranged = place.start > 1 or place.end < place.log.lines
         counted_to = lines = 0
@@ -213,7 +178,7 @@ class _Search:
         if lines:
             self._count(place, lines)
 
-    def _count(self, place: _Place, lines: int) -> None:
+    def _count(self, place: Place, lines: int) -> None:
         run = place.run
         if run.row not in self._hits:
             self._hits[run.row] = RunHits(

@@ -51,6 +51,8 @@ def _text(name: str, value: object) -> str:
     text = str(value)
     if len(text) > _LONGEST_TEXT and name not in ("query", "exclude"):
         raise UserError(f"{name} is too long: it may have {_LONGEST_TEXT} characters")
+    if "\0" in text and name not in ("query", "exclude"):
+        raise UserError(f"{name} must not hold a NUL character")
     return text.encode(errors="replace").decode()
 
 

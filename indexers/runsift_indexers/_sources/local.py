@@ -15,7 +15,7 @@ def local_sources(given: str, allow: Callable[[Path], bool]) -> tuple[list[RunSo
 
     `allow` is asked about every file, with its symlinks resolved.
     """
-    path = Path(given).expanduser()
+    path = Path(os.path.expanduser(given))
     try:
         if not allow(path.resolve()):
             raise UserError(f"{given} is outside the server's roots; start it with --root DIR")

@@ -94,8 +94,12 @@ def _edit_toml(text: str, client: Client, command: list[str]) -> str:
     if not _set_server(wanted, client, command):
         return text
     document = tomlkit.parse(text)
-    _set_server(document, client, command)
-    edited = tomlkit.dumps(document)
+    if _SERVER in document.get(client.section, ()):
+        _set_server(document, client, command)
+        edited = tomlkit.dumps(document)
+    else:  # tomlkit would put the table among dotted keys, and so capture those after it
+        table = tomlkit.dumps({client.section: {_SERVER: wanted[client.section][_SERVER]}})
+        edited = text.removesuffix("\n") + "\n\n" * bool(text) + table
     if tomllib.loads(edited) != wanted:
         raise ValueError("its layout cannot be kept")
     return edited

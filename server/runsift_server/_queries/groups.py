@@ -30,6 +30,8 @@ def members(
         return list(items)
     found = [item for item in items if group in ids(item)]
     found = found or [item for item in items if group.casefold() in map(str.casefold, ids(item))]
+    if not found and group.endswith("…"):  # as a reply clips a long name
+        found = [item for item in items if any(e.startswith(group[:-1]) for e in ids(item))]
     if not found:
         known = suggesting(group, (each for item in items for each in ids(item)))
         raise UserError(f"there is no group {group!r}{known}")

@@ -94,12 +94,14 @@ def _matches(answer: SearchResult) -> Iterator[Item]:
         upcoming = answer.matches[at + 1 : at + 2]
         stop = upcoming[0].line if upcoming and (upcoming[0].run, upcoming[0].log) == place else 0
         around = [e for e in match.context if e.line > printed and (not stop or e.line < stop)]
+        found = quoted(match.line, "…" * (match.column > 1) + match.text, 320)
+        brief = [*rows, found, *[said("  (no room for its context)", "note")] * bool(around)]
         rows += [quoted(each.line, each.text, 200) for each in around if each.line < match.line]
-        rows.append(quoted(match.line, "…" * (match.column > 1) + match.text, 320))
+        rows.append(found)
         notes = [f"{match.repeats} times in all"] * (match.repeats > 1)
         notes += [f"from column {match.column}"] * (match.column > 1)
         if notes:
             rows.append(said(f"  ({'; '.join(notes)})", "note"))
         rows += [quoted(each.line, each.text, 200) for each in around if each.line > match.line]
         printed = max([match.line, *(each.line for each in around)])
-        yield Item(rows)
+        yield Item(rows, brief=brief)

@@ -52,7 +52,7 @@ def render_failures(answer: FailureList, page: Page) -> None:
     if answer.groups:
         page.add(said(f"{total} in {phrases.plural(len(answer.groups), 'group')}.", "heading"))
         opening = page.call("list_failures", run=run.ref, job=run.job, group=answer.groups[0].id)
-        items = group_items(answer.groups[answer.offset :])
+        items = group_items(answer.groups[answer.offset :], page)
         add_list(
             page, items, answer.offset, len(answer.groups), [said(f"Open one: {opening}", "next")]
         )
@@ -88,7 +88,7 @@ def render_tests(answer: TestList, page: Page) -> None:
         groups = phrases.plural(len(answer.groups), "group")
         page.add(said(f"{answer.total} skipped in {groups}.", "heading"))
         opening = page.call("list_tests", run=run.ref, job=run.job, group=answer.groups[0].id)
-        items = group_items(answer.groups[answer.offset :])
+        items = group_items(answer.groups[answer.offset :], page)
         add_list(
             page, items, answer.offset, len(answer.groups), [said(f"Open one: {opening}", "next")]
         )

@@ -13,6 +13,8 @@ class Item(NamedTuple):
     rows: Sequence[Row]
     entries: int = 1
     """How many entries of the list these rows stand for."""
+    brief: Sequence[Row] = ()
+    """The rows that matter most, for when even an empty page cannot hold them all."""
 
 
 def add_list(
@@ -31,7 +33,8 @@ def add_list(
             if not page.add(*item.rows):
                 if at > offset:
                     break
-                for left, row in zip(range(len(item.rows), 0, -1), item.rows, strict=True):
+                rows = item.brief or item.rows
+                for left, row in zip(range(len(rows), 0, -1), rows, strict=True):
                     page.squeeze(row, 1 / min(left, 2))
             at += item.entries
     if total is not None and 0 < total <= offset:
@@ -46,7 +49,7 @@ def _more(page: Page, at: int, total: int | None) -> Row:
     return said(f"{left}: {page.call(offset=at)}", "next")
 
 
-def group_items(groups: Sequence[Group]) -> Iterator[Item]:
+def group_items(groups: Sequence[Group], page: Page) -> Iterator[Item]:
     """A row for each reason, then families, several to a row."""
     for group in groups:
         if group.message:
@@ -54,9 +57,13 @@ def group_items(groups: Sequence[Group]) -> Iterator[Item]:
             example = f"({many}{clip(group.example, 120)})" if group.example else ""
             yield Item([cells(group.id, f"{group.count}×", clip(group.message, 160), example)])
     families = [group for group in groups if not group.message]
-    for at in range(0, len(families), _FAMILIES_IN_A_ROW):
-        some = families[at : at + _FAMILIES_IN_A_ROW]
-        rows = [said("- " + ", ".join(f"{clip(each.id, 60)} ({each.count})" for each in some))]
-        if at == 0:
-            rows.insert(0, said("With no reason in the log, by family:", "heading"))
-        yield Item(rows, len(some))
+    names = [f"{clip(each.id, 60)} ({each.count})" for each in families]
+    heading = [said("With no reason in the log, by family:", "heading")]
+    at = 0
+    while at < len(names):
+        # A row that had to be clipped would lose its last families.
+        some = names[at : at + _FAMILIES_IN_A_ROW]
+        while some[1:] and page.cost([said(", ".join(some))]) > page.budget // 4:
+            some.pop()
+        yield Item([*heading, said("- " + ", ".join(some))], len(some))
+        heading, at = [], at + len(some)

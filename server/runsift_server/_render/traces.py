@@ -15,7 +15,7 @@ _LEAST_FOR_A_TRACE = 40
 def render(answer: Stacktrace, page: Page) -> None:
     _heading(answer, page)
     if answer.full and answer.traces:
-        items = [Item([row]) for trace in answer.traces for row in _every_frame(trace)]
+        items = [item for trace in answer.traces for item in _every_frame(trace)]
         add_list(page, items[answer.offset :], answer.offset, len(items))
         return
     width = 2000 if answer.full else 400
@@ -77,9 +77,10 @@ def _title(trace: Trace) -> Row:
     )
 
 
-def _every_frame(trace: Trace) -> Iterator[Row]:
-    yield _title(trace)
-    yield from (frame_row(number, frame, 1000) for number, frame in enumerate(trace.frames))
+def _every_frame(trace: Trace) -> Iterator[Item]:
+    rows = [frame_row(number, frame, 1000) for number, frame in enumerate(trace.frames)]
+    yield Item([_title(trace), *rows[:1]])
+    yield from (Item([row]) for row in rows[1:])
 
 
 def _stacks(answer: Stacktrace, page: Page) -> list[Row]:

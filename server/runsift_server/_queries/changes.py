@@ -104,6 +104,7 @@ class _Pair:
         self.earlier, self.unclear = _matched(base.entries, head.entries)
         """By each name in head, the same test in base; and base's names that fit several."""
         self.pace = _pace([(old, head.entries[name]) for name, old in self.earlier.items()])
+        self._inferred = False
         self._signatures = [
             {rows[0].number: rows[0].signature for rows in each.view.causes}
             for each in (base, head)
@@ -130,6 +131,8 @@ class _Pair:
                     f"{who or word + ' does not name'} every passing test, so added and removed "
                     "tests may not show."
                 )
+        if self._inferred:
+            yield "Fixes are inferred; a test removed as another was added would look fixed."
         if self.pace >= 1.5:
             yield (
                 f"Tests took {self.pace:.1f} times as long throughout; only those that slowed "
@@ -181,6 +184,7 @@ class _Pair:
         elif absence.reason:
             yield _change("missing", old, None, absence.reason)
         else:
+            self._inferred = True
             yield _change("fixed", old, None, "not named, but its suite ran to the end")
 
     def _cause_changed(self, old: Entry, new: Entry) -> bool:

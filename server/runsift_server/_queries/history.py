@@ -151,7 +151,7 @@ def _lanes(
 ) -> list[list[JobRun]]:
     """Each job's last runs, the oldest first."""
     store, reach = workspace.store, max(REACH, last)
-    lanes: dict[str, list[JobRun]] = {}
+    lanes: dict[tuple[str, str], list[JobRun]] = {}
     found = list(
         islice(history.project_runs(store, project, reach, labels, job), last) if job else ()
     )
@@ -160,16 +160,17 @@ def _lanes(
     for run in found or history.project_runs(store, project, reach, labels):
         idle += 1
         for name, each in jobs_of(View(store, run)).items():
-            if len(lanes.setdefault(name, [])) < last:
-                lanes[name].append(each)
+            if len(lane := lanes.setdefault((each.workflow, name), [])) < last:
+                lane.append(each)
                 idle = 0
         if idle >= _MOST_IDLE_RUNS:
             break
     matches = job.__eq__ if exact else name_filter(job)
-    if chosen := [lane[::-1] for name, lane in lanes.items() if matches(name)]:
+    if chosen := [lane[::-1] for (_, name), lane in lanes.items() if matches(name)]:
         return chosen
     if lanes:
-        raise UserError(f"project {project} has no job {job!r}{suggesting(job, lanes)}")
+        known = suggesting(job, (name for _, name in lanes))
+        raise UserError(f"project {project} has no job {job!r}{known}")
     projects = (run.project for run in runs.newest_runs(store, {}, most=200))
     having = " with these labels" if labels else suggesting(project, projects)
     raise UserError(f"project {project} has no runs{having}")

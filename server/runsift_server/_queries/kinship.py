@@ -45,6 +45,8 @@ class JobRun(Roster):
         super().__init__(view, logs)
         self.job = job
         self.run = view.stored
+        self.workflow = self.run.labels.get("workflow", "")
+        """Two workflows may each have a job of one name."""
         self.branch = self.run.labels.get("branch", "")
         self.commit = self.run.labels.get("commit", "")
 
@@ -89,6 +91,8 @@ class JobRun(Roster):
         strangers = 0
         for run in runs:
             other = jobs_of(View(self.view.store, run)).get(self.job)
+            if other and other.workflow != self.workflow:
+                continue
             if other and (self.job or self._resembles(other)):
                 yield other
             elif (strangers := strangers + 1) >= _MOST_STRANGERS:

@@ -82,6 +82,9 @@ def new_output(base: View, head: View) -> NewOutput:
         if block
         for number in range(max(block.start, span.start), min(block.end, span.end) + 1)
     }
+    if names := "|".join(re.escape(each.test[:_WIDTH]) for each in failures if each.test):
+        naming = re.compile(names)
+        told.update(number for number, text in lines if naming.search(text))
     best = sorted(proof[:_MOST_PROOF], key=lambda line: not cause or cause.message not in line.text)
     ranked = _ranked(lines, [line.number for line in best] or [centre], told)
     caveats = [] if all_read else ["The logs are long, so only part of their output was compared."]

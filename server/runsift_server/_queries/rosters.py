@@ -153,7 +153,7 @@ class Roster:
         return sum(totals.skipped for _, totals in self.invocations) - named
 
     def _stopped(self) -> str:
-        if first := next((f for f in self.failures if f.kind in ("build", "step")), None):
+        if first := next((f for f in self.failures if f.kind != "test"), None):
             return f"not reached, after a {first.kind} failure: {first.message}".removesuffix(": ")
         early = any(self.view.part(log).verdict == "incomplete" for log in self.logs)
         return "the log stops early" if early else ""

@@ -32,6 +32,8 @@ class Point:
     named: bool = True
     retried: bool = False
     """It failed earlier in the same run."""
+    sure: bool = True
+    """False for a pass that the runner's totals alone would not prove."""
 
 
 class Proof(NamedTuple):
@@ -93,7 +95,7 @@ class Timeline:
         retried = [each for each in decided if each.retried and each.state == "passed"]
         found = [
             Proof("retry", retried),
-            Proof("same_commit", _split_commit(decided)),
+            Proof("same_commit", _split_commit([each for each in decided if each.sure])),
             Proof("flips", _flips(decided)),
         ]
         return [proof for proof in found if proof.points]
@@ -211,21 +213,22 @@ def _points(
     name: str, runs: Sequence[JobRun], results: dict[int, history.PastResult]
 ) -> Iterator[tuple[JobRun, Point | Absence]]:
     attempts = [each for run in runs for each in run.attempts]
-    source = next(each for each in attempts if each.view.attempt.row in results)
-    existed = False
-    for at in attempts:
+    naming = [place for place, each in enumerate(attempts) if each.view.attempt.row in results]
+    source, passing = attempts[naming[0]], False
+    for place, at in enumerate(attempts):
         if result := results.get(at.view.attempt.row):
-            source, existed = at, True
             retried = any(state_of(each) == "failed" for each in result.earlier.split())
             state = state_of(result.status)
+            source, passing = at, state == "passed"
             yield at, Point(at, result.status, state, result.seconds, result.reason, True, retried)
             continue
         last = results[source.view.attempt.row]
         entry = Entry(name, state_of(last.status), last.suite, last.log, last.invocation)
         absence = at.absence(entry, source)
-        # Before a test is first named, fewer tests are no sign that it was left out.
-        silent = not absence.reason or (not existed and absence.ran and at.quiet)
-        if silent and entry.state != "skipped":
-            yield at, Point(at, "passed", "passed", named=False)
+        # Fewer tests are no sign that this one is gone, if it was passing or is named again.
+        likely = absence.ran and at.quiet and (passing or place < naming[-1])
+        if (likely or not absence.reason) and entry.state != "skipped":
+            passing = True
+            yield at, Point(at, "passed", "passed", named=False, sure=not absence.reason)
         else:
             yield at, absence

@@ -17,7 +17,7 @@ from tests.server.logs import GREEN, RED, plain_arguments
 # Python imports this at the start of the server, and of each of its workers.
 MISCHIEF = """
 import atexit, itertools, os, pathlib, sys
-from runsift_indexers import _preparing
+from runsift_indexers import _parsing, _preparing
 from runsift_indexers._sources import containers
 
 real, real_prepare = containers.open_logs, _preparing.prepare
@@ -25,10 +25,13 @@ endless = itertools.repeat(b"still going\\n" * 1000)
 
 def prepare(source, *rest):
     try:
-        return real_prepare(source, *rest)
+        run = real_prepare(source, *rest)
+        while source.name == "endless-parse.log":
+            pathlib.Path("parsing").touch()
+            _parsing.parse(_parsing.Log.of("===== test session starts =====\\n"))
+        return run
     finally:
-        if source.name == "endless.log":
-            pathlib.Path("stopped").touch()
+        pathlib.Path(source.name + ".stopped").touch()
 
 def open_logs(name, file):
     if name == "panic.log":
@@ -121,18 +124,26 @@ def wire(shared):
         yield wire
 
 
-def test_an_endless_call_blocks_no_other_and_stops_when_cancelled(shared, wire):
-    shared.write("endless.log", "x\n")
-    slow = wire.start("diagnose_run", run="endless.log")
-    wire.wait(lambda message: "endless.log" in message.get("params", {}).get("message", ""))
-    shared.write("new.log", GREEN + "new\n")
-    assert wire.call("diagnose_run", run="new.log").startswith("PASSED")
-    assert not (shared.folder / "stopped").exists()
-    wire.notify("notifications/cancelled", requestId=slow)
+def until_there_is(path):
     deadline = time.monotonic() + PATIENCE
-    while not (shared.folder / "stopped").exists():
-        assert time.monotonic() < deadline, "it is still reading"
+    while not path.exists():
+        assert time.monotonic() < deadline, f"{path.name} never came"
         time.sleep(0.02)
+
+
+@pytest.mark.parametrize("name", ["endless.log", "endless-parse.log"])
+def test_an_endless_call_blocks_no_other_and_stops_when_cancelled(shared, wire, name):
+    shared.write(name, "x\n")
+    slow = wire.start("diagnose_run", run=name)
+    wire.wait(lambda message: name in message.get("params", {}).get("message", ""))
+    if "parse" in name:
+        until_there_is(shared.folder / "parsing")
+    shared.write("new.log", GREEN + name + "\n")
+    assert wire.call("diagnose_run", run="new.log").startswith("PASSED")
+    stopped = shared.folder / f"{name}.stopped"
+    assert not stopped.exists()
+    wire.notify("notifications/cancelled", requestId=slow)
+    until_there_is(stopped)
     assert "endless" not in wire.call("list_runs")
 
 

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 
+from runsift_indexers._cancelling import checkpoint
 from runsift_indexers._store.connection import Store
 
 _BATCH_SECONDS = 1.0
@@ -30,4 +31,5 @@ def in_batches(
             else:
                 return
         resumed = True
+        checkpoint()
         time.sleep(_GAP_SECONDS)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate, pairwise
 
+from runsift_indexers._cancelling import checkpoint
 from runsift_indexers._events import Line, Span
 from runsift_indexers._text.chunks import Chunk, Chunks, Cleaned, Shelf, pack, unpack
 from runsift_indexers._text.stamps import stamp_seconds
@@ -239,6 +240,7 @@ class Log:
     def _page(self, index: int) -> _Page:
         page = self._pages.get(index)
         if page is None:
+            checkpoint()
             if len(self._pages) >= _CACHED_PAGES:
                 del self._pages[next(iter(self._pages))]
             page = self._pages[index] = _Page(self.chunks[index], self._rewrite)

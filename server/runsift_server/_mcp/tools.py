@@ -15,6 +15,7 @@ import anyio.from_thread
 from mcp.server.mcpserver import Context
 from mcp.types import Tool, ToolAnnotations
 
+from runsift_indexers._cancelling import CHECK
 from runsift_indexers._errors import UserError
 from runsift_indexers._store.connection import open_store
 from runsift_server._answering import tell
@@ -100,6 +101,7 @@ def _answer(
     question = BY_TOOL[tool]
     arguments = checked((*question.arguments, MAX_TOKENS), _with_source_list(given))
     page = Page(int(str(arguments.pop("max_tokens", DEFAULT_TOKENS))), count_tokens)
+    CHECK.set(anyio.from_thread.check_cancelled)
     with open_store(db, access.read_only) as store:
         workspace = Workspace(store, access, _Reporter(context), anyio.from_thread.check_cancelled)
         tell(question, workspace, arguments, page)

@@ -87,6 +87,7 @@ _WORDING = PatternSet(
             r"syntax ?error|parse error|compilation (?:failed|error)|cannot find symbol",
             r"not compile",
             r"\.(?:scala|java|kt|swift|erl|hs|m|mm):\d+:(?:\d+:)? [a-z]|CompileError",
+            r"invalid (?:css|syntax|token)|unexpected (?:token|identifier|end of)",
             r"^! (?:undefined control|latex error|missing)",
         ),
         Category.ASSERTION: (
@@ -141,8 +142,9 @@ def categorise(failure: Failure) -> Named:
     if failure.kind == "test" and failure.message:
         if worded is Category.ASSERTION or worded is Category.EXCEPTION:
             return Named(worded, not failure.reports and not _OPENING.matching(failure.message))
-        if worded in (None, Category.LINT) and failure.status == Status.FAILED:
-            return Named(Category.ASSERTION, True)
+        if worded in (None, Category.LINT):
+            failed = failure.status == Status.FAILED
+            return Named(Category.ASSERTION if failed else Category.EXCEPTION, True)
     return Named(worded or Category.UNKNOWN, worded is not None)
 
 

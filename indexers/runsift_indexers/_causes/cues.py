@@ -56,7 +56,8 @@ _CUES = PatternSet(
         "numbered": (r"^\s*\d+\) ", r"^\W*\d+\. (?:failure|error)"),
         "comparison": (
             r"\b(?:un)?expect(?:ed|ing)\b",
-            r"\bassert(?:ion|ing)?\b|assertion(?:error|failed)|^\s*(?:actual|got|received) *:",
+            r"\bassert(?:ion|ing)?(?:$|[ (:!]|\.\w+\()|assertion(?:error|failed)",
+            r"^\s*(?:actual|got|received) *:",
             r"\bbut (?:was|got|found)\b|\bnot equal|\bmismatch|does(?: not|n't) match|\bdiffers?\b",
         ),
         "inability": (
@@ -99,7 +100,8 @@ _CUES = PatternSet(
             r"\b0 (?:rejected|missing|invalid|violations|vulnerabilities|conflicts)",
             r"\b(?:fail|failures?|errors?|failed) ?[:=] *0\b",
         ),
-        "warning": (r"\bwarn(?:ings?)?\b|deprecat", r"^W: "),
+        "warning": (r"\bwarn(?:ings?)?\b", r"^W: "),
+        "deprecation": ("deprecat",),
         "chatter": (r"(?-i:\b(?:INFO|DEBUG|TRACE|NOTICE)\b)|\[(?:info|debug)\]|\bnote:|^info ",),
         # 2024-03-05 12:00:01,123 ERROR x    E0305 12:00:01.123 x
         "logged": (r"\d:\d\d:\d\d[.,]\d",),
@@ -133,7 +135,7 @@ _CUES = PatternSet(
             r":\d+:in [`']|^\s*\d+: +(?:0x|\S+::)|^\s*\.\.\. \d+ more|^\s+\S+\.go:\d+ \+0x",
         ),
         "library": (
-            r"node_modules|site-packages|dist-packages|/lib/python\d|/gems/|/vendor/|/rustc/",
+            r"node_modules|site-packages|dist-packages|/lib/python\d|/gems/|venv/|/vendor/|/rustc/",
             r"[( ](?:node:|internal/)|\bat (?:\S+/)?(?:java|javax|jdk|sun|scala|kotlin|groovy)\.",
             r"\bat (?:org\.(?:junit|testng|gradle|apache\.maven|codehaus|scalatest)|junit|sbt)\.",
         ),
@@ -178,7 +180,9 @@ COMPLAINTS = ALARMS | {
 }
 ROUTINE = frozenset({"success", "progress"})
 ECHOES = frozenset({"relay", "boilerplate"})
-_HARMLESS = ROUTINE | ECHOES | {"warning", "forgiven", "clean_tally", "command", "frame"}
+_HARMLESS = (
+    ROUTINE | ECHOES | {"warning", "deprecation", "forgiven", "clean_tally", "command", "frame"}
+)
 
 
 def is_alarm(cues: frozenset[str]) -> bool:

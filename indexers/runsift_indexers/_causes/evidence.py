@@ -5,6 +5,7 @@ runtimes and libraries left for last. Other failures of the cause add only what 
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from runsift_indexers._causes.blocks import LONGEST_LINE, SHORT
 from runsift_indexers._causes.cues import ROUTINE, cues_of, is_complaint
@@ -110,12 +111,17 @@ def _outwards(
 ) -> Iterator[Costed]:
     if not lines:
         return
-    frames = {
+    frames: dict[int, bool | None] = {
         frame.log_line: frame.runtime
         for report in reports[:3]
         for trace in report.traces[:4]
         for frame in trace.frames[:300]
     }
+    for above, line in pairwise(lines):
+        # Python prints a frame's source under it.
+        if frames.get(above.number) and line.number not in frames:
+            source = _indent(line.text) > _indent(above.text) or line.text.endswith(("^", "~"))
+            frames[line.number] = True if source and line is not lines[key] else None
     yield start, lines[key]
     for side, toll in ((lines[key + 1 :], 1.0), (lines[:key][::-1], 1.4)):
         cost, own, late = start, 0, _LATE
@@ -132,6 +138,10 @@ def _outwards(
             cost += toll * (2 if runtime is not None and own > _FIRST_FRAMES else 1)
             # The block's heading says whose it is.
             yield min(cost, start + 4.5) if line is lines[0] else cost, line
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
 
 
 def _printed(scene: Scene, output: Span, most: int, start: float) -> Iterator[Costed]:

@@ -13,7 +13,7 @@ from runsift_indexers._causes.cues import cues_of, is_complaint
 from runsift_indexers._causes.evidence import evidence_for, own_line
 from runsift_indexers._causes.locations import location_in, relative
 from runsift_indexers._causes.scene import Scene
-from runsift_indexers._causes.scoring import Scored, score_lines
+from runsift_indexers._causes.scoring import GLANCE, THOROUGH, Scored, score_lines
 from runsift_indexers._causes.signatures import signature
 from runsift_indexers._causes.suspects import (
     Suspect,
@@ -44,7 +44,10 @@ def rank_causes(attempt: Attempt, log: Log) -> None:
             _doubt_the_pass(Scene(attempt, log))
         return
     scene = Scene(attempt, log)
-    scored = score_lines(scene)
+    fatal = [each for each in attempt.failures if not each.tolerated]
+    told = any(each.kind == "test" and each.block for each in fatal)
+    explained = told and not any(each.bare for each in fatal)
+    scored = score_lines(scene, GLANCE if explained else THOROUGH)
     picked = _explain_bare(scene, scored)
     causes = _group(scene, picked)
     if not causes and scored and is_credible(scene, scored[0].number):
@@ -176,7 +179,7 @@ def _group(scene: Scene, picked: dict[Failure, Suspect]) -> list[Cause]:
             weight = _weight(scene, failure, named.category, suspect)
             # Among equals the earlier is the likelier origin.
             cause = causes[key] = _cause(key, named, failure, weight - 0.3 * ln(1 + len(causes)))
-            cause.suspected = failure.bare
+            cause.suspected = suspect is not None
             cause.evidence = suspect.evidence if suspect else []
         causes[key].failures.append(failure)
     for cause in causes.values():

@@ -13,14 +13,26 @@ from runsift_indexers._causes.cues import COMPLAINTS, ROUTINE, is_alarm, is_comp
 from runsift_indexers._causes.scene import Scene
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.tsv")
-_MOST_SIGHTED, _MOST_SIGHTED_OUTSIDE = 3000, 300
-_MOST, _MOST_OUTSIDE = 120, 15
 _LAST_LINES = 6
 _NEAR = 3
 _OPENING = 4
 _UNDERLINES = ("^", "~~", "-->", "|")
 
 Features = dict[str, float]
+
+
+class Effort(NamedTuple):
+    """How many lines to sight, and how many of those to score."""
+
+    sighted: int
+    scored: int
+    sighted_outside: int = 150
+    scored_outside: int = 12
+
+
+THOROUGH = Effort(2500, 100)
+GLANCE = Effort(400, 40, 0, 0)
+"""Enough for context, where parsers have found the failures."""
 
 
 class Scored(NamedTuple):
@@ -34,18 +46,18 @@ def weights() -> dict[str, float]:
     return {name: float(weight) for name, weight, *_ in rows}
 
 
-def score_lines(scene: Scene) -> list[Scored]:
+def score_lines(scene: Scene, effort: Effort = THOROUGH) -> list[Scored]:
     """The best first."""
     weight = weights()
     scored = [
         Scored(sum([weight[name] * value for name, value in features.items()]), number)
-        for number, features in describe_lines(scene)
+        for number, features in describe_lines(scene, effort)
     ]
     return sorted(scored, key=lambda each: (-each.score, each.number))
 
 
-def describe_lines(scene: Scene) -> Iterator[tuple[int, Features]]:
-    candidates = _candidates(scene)
+def describe_lines(scene: Scene, effort: Effort = THOROUGH) -> Iterator[tuple[int, Features]]:
+    candidates = _candidates(scene, effort)
     marks = _Landmarks(scene, [each.number for each in candidates])
     families: dict[tuple[str, frozenset[str]], int] = {}
     for candidate in candidates:
@@ -59,11 +71,12 @@ def describe_lines(scene: Scene) -> Iterator[tuple[int, Features]]:
         yield candidate.number, features
 
 
-def _candidates(scene: Scene) -> list[Candidate]:
-    inside = sight(scene.log, scene.spans, _MOST_SIGHTED)
-    outside = sight(scene.log, scene.outside(), _MOST_SIGHTED_OUTSIDE)
-    found = {each.number: each for each in choose(inside, outside, _MOST)}
-    for each in choose(outside, {}, _MOST_OUTSIDE):
+def _candidates(scene: Scene, effort: Effort) -> list[Candidate]:
+    inside = sight(scene.log, scene.spans, effort.sighted)
+    elsewhere = scene.outside() if effort.sighted_outside else []
+    outside = sight(scene.log, elsewhere, effort.sighted_outside)
+    found = {each.number: each for each in choose(inside, outside, effort.scored)}
+    for each in choose(outside, {}, effort.scored_outside):
         if is_alarm(scene.read(each.number)[1]):
             found[each.number] = each
     # A script's last words may hold no stem at all.
@@ -81,7 +94,7 @@ def _add_shape(features: Features, scene: Scene, candidate: Candidate, text: str
     if candidate.elsewhere:
         features["also_elsewhere"] = 1
     words = text.lstrip()
-    if len(words) < 16:
+    if len(words) < 12:
         features["short"] = 1
     elif len(words) > 300:
         features["long"] = 1
@@ -122,6 +135,8 @@ class _Landmarks:
         elif span is not self._scene.spans[0]:
             features["later_failed_step"] = 1
         features["distance_to_end"] = ln(1 + abs(self._ends[span] - number))
+        if abs(self._ends[span] - number) < _NEAR:
+            features["last_words"] = 1
         alarms, complaints, relays = self._alarms, self._complaints, self._relays
         earlier = bisect_left(alarms, number) - bisect_left(alarms, span.start)
         later = bisect_right(alarms, span.end) - bisect_right(alarms, number)
@@ -140,7 +155,7 @@ class _Landmarks:
         following = bisect_right(relays, number)
         if first < following and relays[first] < number:
             features["after_relay"] = 1
-        elif following < len(relays) and relays[following] - number <= 4 * _NEAR:
+        if following < len(relays) and relays[following] - number <= 2 * _NEAR:
             features["just_before_relay"] = 1
         if self._green and next(self._green.holding(number), None):
             features["among_passing_tests"] = 1

@@ -26,7 +26,7 @@ _VARYING = re.compile(
     r"|(?:(?<![A-Za-z\d])|(?<=\dT))-?\d++(?:\.\d++)*+(?:e[-+]?\d++| ?[mµn]?s\b)?"
 )
 # /home/ci/build-7/src/a.c, of which only the name is kept
-_FOLDERS = re.compile(r"(?<![\w./\\:-])(?:[A-Za-z]:)?(?:[/\\][\w.@+-]++(?=[/\\]))++")
+_FOLDERS = re.compile(r"(?<![\w./\\:-])(?:[A-Za-z]:)?(?:[/\\][\w.@+#-]++(?=[/\\]))++")
 _RUNS = re.compile(r"#(?:[, ]++#)++")
 _QUOTED = re.compile(r"\"[^\"]*+\"|'[^']*+'|`[^`]*+`")
 # test_add[1-2]    add(int)[3]    Suite/Add.Works/3

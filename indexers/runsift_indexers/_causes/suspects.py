@@ -30,7 +30,7 @@ _PHRASE = re.compile(r"\b[a-z][a-z ]{18,50}+")
 
 COSTS = {
     "per_point": 0.45,  # for each point that a seed scores below the best
-    "rival": 0.25,  # for any seed but the best, so that one block is told before the next
+    "rival": 0.35,  # for any seed but the best, so that one block is told before the next
     "namesake": 0.6,  # for a later line that names the same failed check
     "opening": 0.9,  # up to here, the best line's own block leads the evidence
     "evidence": 1.7,  # dearer lines are only context
@@ -90,7 +90,7 @@ def _namesakes(scene: Scene, number: int) -> list[int]:
 def is_credible(scene: Scene, number: int) -> bool:
     """Where nothing says that the run failed, a line must at least complain."""
     cues = scene.read(number)[1]
-    harmless = {"success", "clean_tally", "warning", "progress", "forgiven"}
+    harmless = {"success", "clean_tally", "warning", "deprecation", "progress", "forgiven"}
     return not cues.isdisjoint(COMPLAINTS) and cues.isdisjoint(harmless)
 
 

@@ -19,6 +19,7 @@ SHARES = {
 }
 _BRIEF = 500
 _BRIEFLY_TOLD = 4
+_BRIEF_CONTEXT = 7
 _NAMES_IN_A_ROW = 200
 _LONGEST_NAME = 160
 _LINES_BEFORE_RERUN = 6
@@ -34,7 +35,7 @@ def render(answer: Diagnosis, page: Page) -> None:
         page.squeeze(said(f"Failed step: {phrases.step_name(step, 60 if brief else 120)}"), 0.2)
     notes = [*_attempts(answer, page), *phrases.caveat_rows(page, answer.run, 0.15)]
     causes = [_cause(cause, at, answer, page) for at, cause in enumerate(answer.causes)]
-    context = _context(answer)
+    context = _context(answer, _BRIEF_CONTEXT if brief and causes else None)
     longest_ending = _ending(answer, page, 0 if answer.total_causes > 1 else 1, 999)
     with page.keeping_room(*notes, *longest_ending):
         share_out(page, causes, [context])
@@ -140,8 +141,8 @@ def _other_names(cause: Cause) -> Iterator[Row]:
         yield said(f"  Also: {', '.join(names)}")
 
 
-def _context(answer: Diagnosis) -> Section:
-    lines = [] if answer.offset else answer.context
+def _context(answer: Diagnosis, most: int | None) -> Section:
+    lines = [] if answer.offset else answer.context[:most]
     log = lines[0].log if lines else ""
     title = f"Context, from {clip(log, 80)}:" if answer.run.several_logs else "Context:"
     guess = bool(answer.causes) and answer.causes[0].suspected

@@ -225,3 +225,18 @@ def test_an_import_error_hides_only_its_own_file(product):
     assert reason(answer) == "tests/test_db.py failed as a whole: ImportError: no driver"
     mended = console(a=".", b="F", c=".").replace(full("c"), "tests/test_db.py::test_c")
     assert compare(product, head, mended)["fixed"] == ["tests/test_db.py"]
+    assert "added" not in lists(compare(product, mended, head))
+
+
+@pytest.mark.parametrize(
+    "stand_in", ["setUpClass (test_db.TestPool)", "test_db (unittest.loader._FailedTest.test_db)"]
+)
+def test_unittests_stand_ins_fix_nothing(product, stand_in):
+    def log(name):
+        account = f"{'=' * 70}\nERROR: {name}\n{'-' * 70}\nTraceback (most recent call last):\n"
+        account += '  File "test_db.py", line 3, in f\n    g()\nKeyError: 1\n'
+        return f"E..\n{account}\n{'-' * 70}\nRan 3 tests in 0.001s\n\nFAILED (errors=1)\n"
+
+    answer = compare(product, log("test_size (test_db.TestPool.test_size)"), log(stand_in))
+    assert (answer["fixed"], len(answer["missing"])) == ([], 1)
+    assert "failed as a whole" in reason(answer)

@@ -1,6 +1,5 @@
 """A real pytest project goes through twelve commits, and an MCP client asks what happened."""
 
-import json
 import re
 import subprocess
 import sys
@@ -81,13 +80,15 @@ def play(product):
         install(site, (product.folder / "requirements.txt").read_text().split("==")[1].strip())
         settings = {
             "PYTHONPATH": str(site),
-            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",  # two commits within a second would share bytecode
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             "WEATHER": "bad" if at in BAD_WEATHER else "fine",
         }
-        command = "exec", "--json", "--", sys.executable, "job.py"
-        done = product.process(*command, env=product.env | settings)
-        runs.append(json.loads(done.stdout)["run"]["id"])
+        with pytest.MonkeyPatch.context() as patch:
+            for name, value in settings.items():
+                patch.setenv(name, value)
+            told = product.text("exec", "--quiet", "--", sys.executable, "job.py")
+        runs.append(re.search(r"\[run (\w+)", told)[1])
         commits.append(git(product, "rev-parse", "HEAD")[:8])
     return runs, commits
 

@@ -165,7 +165,9 @@ class _Pair:
     def _only_in_head(self, new: Entry) -> Iterator[Change]:
         if new.state == "failed":
             yield _change("new_failures", None, new)
-        if new.invocation is None:
+        if new.invocation is None or self.base.broken_around(new):
+            return
+        if new.failure and self.base.ran_inside(new.failure):
             return
         if not self.base.quiet:
             yield _change("added", None, new)
@@ -179,7 +181,7 @@ class _Pair:
         elif old.state != "failed":
             if absence.reason and not (absence.ran and self.head.quiet):
                 yield _change("missing", old, None, absence.reason)
-        elif old.invocation is None and self.head.ran_suite(old.name):
+        elif old.failure and self.head.ran_inside(old.failure):
             yield _change("fixed", old, None)
         elif absence.reason:
             yield _change("missing", old, None, absence.reason)

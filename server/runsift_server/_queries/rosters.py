@@ -4,6 +4,7 @@ Many runners name only their failures. A test that such a log does not name has 
 its suite ran to the end, and no fewer tests ran than when it failed.
 """
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,10 @@ from runsift_server._queries.views import View
 
 State = Literal["failed", "unfinished", "passed", "skipped"]
 _Invocations = list[tuple[Invocation, Totals]]
+# tests.test_db (unittest.loader._FailedTest)    setUpClass (tests.test_db.TestPool)
+_STAND_IN = re.compile(
+    r"(?P<module>[\w.]+) \(unittest\.loader\..*\)|setUp(?:Class|Module) \((?P<owner>[\w.]+)\)"
+)
 _WORST_FIRST = ("failed", "unfinished", "passed", "skipped")
 _STATES: dict[str, State] = {
     **dict.fromkeys(FAILING, "failed"),
@@ -89,13 +94,18 @@ class Roster:
         """Some runner here leaves its passing tests unnamed."""
         return any(not invocation.lists_passes for invocation, _ in self.invocations)
 
-    def ran_suite(self, name: str) -> bool:
-        """Some test of a file, package or target passed or failed here."""
-        return name_parts(name) in self._suites
+    def ran_inside(self, failure: StoredFailure) -> bool:
+        """It is a whole file, class or package that failed, and some test of that ran here."""
+        return _whole(failure) in self._suites
+
+    def broken_around(self, entry: Entry) -> StoredFailure | None:
+        """The failure of the whole file, class or package that holds a test."""
+        holders = _holders(entry) if self._broken else ()
+        return next(filter(None, map(self._broken.get, holders)), None)
 
     def absence(self, entry: Entry, source: "Roster") -> Absence:
         """Why this roster lacks a test that `source` has."""
-        if broken := next(filter(None, map(self._broken.get, _holders(entry))), None):
+        if broken := self.broken_around(entry):
             return Absence(f"{broken.test} failed as a whole: {broken.message}".removesuffix(": "))
         own = source.view.part(entry.log).invocations
         kind = None if entry.invocation is None else own[entry.invocation][0]
@@ -160,12 +170,21 @@ class Roster:
 
     @cached_property
     def _broken(self) -> dict[tuple[str, ...], StoredFailure]:
-        return {name_parts(f.test): f for f in self.failures if f.kind == "suite" and f.test}
+        return {name: failure for failure in self.failures if (name := _whole(failure))}
 
     @cached_property
     def _suites(self) -> set[tuple[str, ...]]:
         ran = (each for each in self.entries.values() if each.state in ("passed", "failed"))
-        return {holder for each in ran if each.invocation is not None for holder in _holders(each)}
+        tests = (each for each in ran if not (each.failure and _whole(each.failure)))
+        return {holder for each in tests for holder in _holders(each)}
+
+
+def _whole(failure: StoredFailure) -> tuple[str, ...]:
+    """The name of what may have failed as a whole. Runners list an import error as a test's."""
+    if not failure.test or not (failure.kind == "suite" or failure.status == "error"):
+        return ()
+    match = _STAND_IN.fullmatch(failure.test)
+    return name_parts(match["module"] or match["owner"] if match else failure.test)
 
 
 def _holders(entry: Entry) -> Iterator[tuple[str, ...]]:

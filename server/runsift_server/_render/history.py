@@ -78,7 +78,7 @@ def _rows(
 ) -> Iterator[Row]:
     name = clip(test.name, 300) + (f" [{clip(test.job, 60)}]" if with_job and test.job else "")
     times = [each.seconds for each in test.outcomes[-_WIDEST_GRID:] if each.seconds is not None]
-    trend = _sparkline(times) if with_times and len(times) > 1 and max(times) >= 0.01 else ""
+    trend = _sparkline(times) if with_times and len(times) > 1 and max(times) >= 0.05 else ""
     yield cells(grid, name, trend)
     if findings := "; ".join(_findings(test, runs)):
         yield said(f"  {findings}", "note")

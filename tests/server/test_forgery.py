@@ -89,7 +89,6 @@ async def test_replies(ask, runs):
     assert "FORGED" in await ask("index_logs", source="trace.log", name=FORGED[0])
 
 
-@pytest.mark.xfail(reason="a message that its evidence does not state starts a row", strict=False)
 def test_a_causes_message_never_starts_a_row(shared, runs):
     query, render = BY_TOOL["diagnose_run"].load()
     with open_store(shared.db) as store:

@@ -6,4 +6,4 @@ class UserError(Exception):
 
 
 class NotALogError(UserError):
-    """An empty or binary file. In a folder or an archive it is passed over, with a word."""
+    """An empty, binary or unreadable file. Among others it is passed over, with a word."""

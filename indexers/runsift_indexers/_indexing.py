@@ -55,6 +55,7 @@ def index(store: Store, sources: Sequence[RunSource], request: Request) -> Index
     ids = [origins.known_run(store, source.origin, how, source.version) for source in sources]
     new = [at for at, known in enumerate(ids) if known is None]
     passed_over = []
+    name = _masked(request.name)
     if new:
         from runsift_indexers._store.writing import write_run  # a known file needs no parser
 
@@ -65,7 +66,7 @@ def index(store: Store, sources: Sequence[RunSource], request: Request) -> Index
                     raise run
                 passed_over.append(str(run))
                 continue
-            run.name = request.name or run.name
+            run.name = name or run.name
             if "project" not in run.labels and (
                 project := project_of(_checkout(sources[at], request))
             ):
@@ -83,8 +84,16 @@ def index(store: Store, sources: Sequence[RunSource], request: Request) -> Index
     found = list(dict.fromkeys(filter(None, ids)))
     if not found:
         raise NotALogError(f"none of the {len(sources)} files is a log ({passed_over[0]})")
-    origins.note_indexed(store, found, request.folder, request.name)
+    origins.note_indexed(store, found, request.folder, name)
     return Indexed(found, passed_over)
+
+
+def _masked(name: str) -> str:
+    if not name:
+        return ""
+    from runsift_indexers._text.secrets import mask  # slow to load, and most runs get no name
+
+    return mask(name)
 
 
 def _checkout(source: RunSource, request: Request) -> Path:

@@ -11,7 +11,7 @@ from runsift_indexers._run import Run, RunLog, run_id
 from runsift_indexers._sources.source import LogStream, RunSource
 from runsift_indexers._text.chunks import Cleaned
 from runsift_indexers._text.cleaning import clean
-from runsift_indexers._text.secrets import mask
+from runsift_indexers._text.secrets import mask, mask_pair
 
 _LABELS_FROM_LOG = ("project", "branch", "commit", "job")
 
@@ -82,7 +82,9 @@ def _prepare(
             if len(passed_over) == 1
             else NotALogError("it holds no log")
         )
-    content = " ".join(sorted(digests))
+    # What is left of a damaged file is not the run that the same bytes, whole, would be.
+    cut_short = bool(lost) or any(log.told.missing for log in logs)
+    content = " ".join(sorted(digests) + ["partial"] * cut_short)
     found = {**_stated(readings), **source.labels, **labels}
     if len(logs) > 1:
         logs = [log._replace(job=log.job or log.name) for log in logs]
@@ -95,7 +97,7 @@ def _prepare(
         id=run_id(source.identity or content, labels),
         name=mask(source.name),
         origin=mask(source.origin),
-        labels={key: mask(value) for key, value in found.items()},
+        labels=dict(mask_pair(*label) for label in found.items()),
         started=source.started or min((r.started for r in readings if r.started), default=None),
         logs=logs,
         attempts=merge_logs(

@@ -6,22 +6,28 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from runsift_indexers._errors import UserError
+from runsift_indexers._errors import NotALogError, UserError
 from runsift_indexers._sources.source import LogStream, RunSource
 
 
-def local_sources(given: str, allow: Callable[[Path], bool]) -> tuple[list[RunSource], list[str]]:
+def local_sources(
+    given: str, allow: Callable[[Path], bool], store: Path
+) -> tuple[list[RunSource], list[str]]:
     """The runs at a path, and a word on each file of a folder that was passed over.
 
-    `allow` is asked about every file, with its symlinks resolved.
+    `allow` is asked about every file, with its symlinks resolved. The store's own files are
+    never opened, since closing one would drop SQLite's locks on it.
     """
+    own = {Path(f"{store.resolve()}{suffix}") for suffix in ("", "-wal", "-shm")}
     path = Path(os.path.expanduser(given))
     try:
         if not allow(path.resolve()):
             raise UserError(f"{given} is outside the server's roots; start it with --root DIR")
+        if path.resolve() in own:
+            raise UserError(f"{given} is the store itself, not a log")
         if not path.is_dir():
             return [_file(path, path.name)], []
-        files = list(_files_under(path))
+        files = [file for file in _files_under(path) if file.resolve() not in own]
     except (OSError, ValueError, RuntimeError) as error:
         raise UserError(f"{given}: {getattr(error, 'strerror', None) or error}") from None
     outside = {file for file in files if not allow(file.resolve())}
@@ -78,7 +84,7 @@ def _file_logs(path: Path, name: str) -> Iterator[LogStream]:
     try:
         file = path.open("rb")
     except OSError as error:
-        raise UserError(error.strerror) from None
+        raise NotALogError(error.strerror) from None
     with file:
         yield from open_logs(name, file)
 

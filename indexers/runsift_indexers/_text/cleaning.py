@@ -16,19 +16,18 @@ from runsift_indexers._events import Line
 from runsift_indexers._text import cells, stamps
 from runsift_indexers._text.chunks import Chunk, Cleaned, Shelf, pack
 from runsift_indexers._text.newlines import LineShapes, Restorer, is_flat
-from runsift_indexers._text.secrets import Masker
+from runsift_indexers._text.secrets import Masker, can_part
 from runsift_indexers._text.terminal import settle_overwrites, strip_escapes
 
 BLOCK = 1 << 17
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
-# Where a very long line can be cut without parting a secret from its name, best first.
+# Where a very long line can be cut, best first.
 _SAFE_CUTS = (
     re.compile(r".*(?:\r|/>|\},)", re.DOTALL),
-    re.compile(
-        r"(?i).*\b(?!bearer|basic|\w*(?:token|secret|password|key))\w{1,40}[,;.)\]]? (?=\w)"
-    ),
     re.compile(r".*[\s,;]", re.DOTALL),
+    re.compile(r".*", re.DOTALL),
 )
+_AROUND_A_CUT = 2048
 
 
 def clean(data: Iterable[bytes], shapes: Sequence[LineShapes], encoding: str = "") -> Cleaned:
@@ -88,9 +87,14 @@ def _blocks(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def _cut_in_line(text: str) -> int:
+    """A place that parts no secret, nor a secret from its name."""
     for pattern in _SAFE_CUTS:
-        if match := pattern.match(text, BLOCK - 16384, BLOCK):
-            return match.end()
+        for stop in range(BLOCK - _AROUND_A_CUT, BLOCK - 16384, -997):
+            if not (match := pattern.match(text, BLOCK - 16384, stop)):
+                break
+            cut = match.end()
+            if can_part(text[cut - _AROUND_A_CUT : cut], text[cut : cut + _AROUND_A_CUT]):
+                return cut
     return BLOCK
 
 

@@ -1,13 +1,16 @@
 """Masks secrets before anything is stored.
 
-Every pattern is bounded and stays inside its line, so line numbers hold and a log on one line
-loses only the secret. Values stop at quotes, `<` and backslashes, so XML and JSON stay valid.
+Every pattern stays inside its line, so line numbers hold and a log on one line loses only the
+secret. XML and JSON stay valid.
 """
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
+from runsift_indexers._text import named_secrets
 from runsift_indexers._text.scanner import Scanner
+from runsift_indexers._text.terminal import strip_escapes
 
 MASK = "[masked]"
 
@@ -20,14 +23,14 @@ _TOKEN_SHAPES = (
     (r"AIza", r"[\w-]{35}"),
     (r"ya29\.", r"[\w-]{30,2048}"),
     (r"sk-(?:proj|ant|svcacct)-", r"[\w-]{20,255}"),
-    (r"\bsk-", r"[A-Za-z0-9]{32,255}"),
+    (r"sk-[A-Za-z0-9]{12}", r"[A-Za-z0-9]{20,255}"),
     (r"[sr]k_(?:live|test)_", r"[A-Za-z0-9]{20,255}"),
     (r"npm_[A-Za-z0-9]{12}", r"[A-Za-z0-9]{24}\b"),
     (r"pypi-Ag", r"[\w-]{40,1024}"),
-    (r"\bhf_", r"[A-Za-z0-9]{30,64}\b"),
+    (r"hf_[A-Za-z0-9]{12}", r"[A-Za-z0-9]{18,52}\b"),
     (r"dckr_pat_", r"[\w-]{20,64}"),
     (r"bk[ua]a_", r"[A-Za-z0-9]{30,128}"),
-    (r"\bSG\.", r"[\w-]{20,24}\.[\w-]{39,50}"),
+    (r"SG\.[\w-]{12}", r"[\w-]{8,12}\.[\w-]{39,50}"),
     (r"eyJ", r"[\w-]{8,2048}+\.eyJ[\w-]{4,16384}+\.[\w-]{0,2048}"),
     (r"hooks\.slack\.com/services/", r"[\w/]{20,128}"),
 )
@@ -36,52 +39,49 @@ _TOKEN = re.compile(
     + "|".join(start + rest for start, rest in _TOKEN_SHAPES)
     + ")"
 )
-_QUOTE = r"""(?:\\{0,3}["']|&quot;|&apos;|&#3[49];)"""
-_VALUE = r"""(?:[^\s"'<>\\&]|&amp;){1,4096}+"""
-_SECRET_WORD = r"(?i:token|secret|passw(?:or)?d|passphrase|key)"
-# https://user:hunter2@example.org
-_URL_PASSWORD = re.compile(r"""(://[^\s/:@"'<]{0,256}+:)[^\s/"'<\\]{1,1024}(?=@)""")
-# Authorization: Bearer abc    "authorization": "Basic abc"
-_AUTHORIZATION = re.compile(
-    rf"(?i)(authorization{_QUOTE}? {{0,4}}(?:=>|[:=]) {{0,4}}\[?b?{_QUOTE}?)"
-    rf"(?P<scheme>(?:bearer|basic|token|digest|negotiate|ntlm|apikey) {{1,4}})?(?P<value>{_VALUE})"
+# https://user:hunter2@example.org    https://0a1b2c3d4e5f6a7b8c9d@example.org    Bearer 0a1b...
+_CREDENTIALS = re.compile(
+    r"""://[^\s/:@"'<]{0,256}+:(?!\d{1,5}[?#])(?P<password>(?:[^\s/"<\\]|\\[^\s"<nrt/]){1,1024})"""
+    r"(?=@(?!sha256:))|://(?P<user>(?=[A-Za-z_-]{0,256}\d)[\w-]{20,256}+)(?=@)"
+    r"|\bBearer (?P<bearer>(?=[A-Za-z_.-]{0,256}\d)[\w.~+/=-]{20,}(?<!-))"
 )
-# API_TOKEN=abc    "password": "a b"    --secret abc    <property name="API_KEY" value="abc"/>
-_VARIABLE = re.compile(
-    rf"(?P<word>{_SECRET_WORD})(?P<closed>{_QUOTE}\]?)?"
-    rf"(?P<sign> {{0,4}}(?:=>|:=|=(?!=)|:(?!:)) {{0,4}}|(?<=[\"']) value=| |>)"
-    rf"(?:(?P<quote>{_QUOTE})(?P<quoted>(?:(?!(?P=quote))[^\"<\\\n]|(?!(?P=quote))\\.){{1,4096}}+)"
-    rf"|(?P<bare>{_VALUE}))"
+_CREDENTIAL_TRIGGERS = (r"://[^\s/@]+@", "Bearer ")
+# A report's writer may spell out a colour code, or escape a character that needs no escape.
+_NEEDLESS_ESCAPE = re.compile(
+    r"(?P<kept>\\\\)|\\(?P<slash>/)|\\u00(?P<json>[2-7][0-9a-fA-F])"
+    r"|&#(?:x0{0,2}(?P<hex>[2-7][0-9a-fA-F])|(?P<decimal>\d{2,3}));"
+    r"|(?:[\ufffd\u241b]|&?#x1[Bb];?|&(?:amp;?)?#27;|\\u001[Bb]|\\x1[Bb]|\\033)\[[0-9;]{0,32}[mK]"
 )
-_NAME_BEFORE = re.compile(r"[\w.-]{0,80}$")
-_TEST_ID_BEFORE = re.compile(r"(?:::|\b[Tt]est)[^\s\[]{0,200}+\[[^\]]*$|\bTest\w+/\S*$")
-_NOT_SECRET = re.compile(
-    r"\*+|\[(?:secure|masked|MASKED|REDACTED)\].*|\$[{(]?[\w{ ].*|%\w+%|\d{1,4}[,;.)]*"
-    r"|(?:true|false|True|False|None|null|nil|undefined|ok|OK|PASS(?:ED)?|FAIL(?:ED)?|ERROR"
-    r"|SKIP(?:PED)?|Passed|Failed|read|write|unbound|not|required|missing)[,;.:)]*|[^\w]{1,3}"
+_ESCAPE_TRIGGERS = (
+    r":\\/\\/|\\u00(?:2[bBdDeEfF]|3[aAdD]|40|5[fF])|&#(?:x0*[2-7][0-9a-fA-F]|[4-9][0-9]);",
+    r"(?:\xef\xbf\xbd|\xe2\x90\x9b|x1[Bb];?|#27;|u001[Bb]|\\033)\[",
 )
-_TELLING_NAME = re.compile(
-    r"(?i)(?:passw(?:or)?d|passphrase|secret|[\w-]token"
-    r"|(?:api|access|secret|private|auth|account|signing|license|encryption)[_.-]?key)$"
-)
+_SAFE_UNESCAPED = frozenset("+-./:=@_")
 _KEY_BEGINS = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 _KEY_ENDS = re.compile(r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
-_KEY_BODY = re.compile(r"(?<!\\)[A-Za-z0-9+/]{16,}={0,2}")
-_KEY_LAST_LINE = re.compile(r"(?:(?<=\s)|(?<=\\n)|^)[A-Za-z0-9+/=]{2,18}(?=(?:\s|\\n){0,8}$)")
+_BASE64 = r"(?:[A-Za-z0-9+/]|\\/|\\u002[bB]|&#(?:43|x2[bBfF]);)"
+_PADDING = r"(?:=|\\u003[dD]|&#(?:61|x3[dD]);)"
+_KEY_BODY = re.compile(
+    rf"(?<!\\)(?:{_BASE64}{{16,}}+{_PADDING}{{0,2}}|{_BASE64}{{2,}}+{_PADDING}{{1,2}}(?![\w\"']))"
+)
+_KEY_LAST_LINE = re.compile(
+    r"(?:(?<=[\s;])|(?<=\\n)|^)[A-Za-z0-9+/]{2,15}(?=(?:\s|\\[nr]|&#\w{2,3};){0,8}$)"
+)
 _LONGEST_KEY = 16384
+
+
+_TRIGGERS = {
+    "token": tuple(start for start, _ in _TOKEN_SHAPES),
+    "credentials": _CREDENTIAL_TRIGGERS,
+    "named": named_secrets.TRIGGERS,
+    "escape": _ESCAPE_TRIGGERS,
+}
+_KINDS = [kind for kind, triggers in _TRIGGERS.items() for _ in triggers]
 
 
 @cache
 def _scanner() -> Scanner:
-    return Scanner(
-        [
-            *(start for start, _ in _TOKEN_SHAPES),
-            r"://[^\s/:@]*:[^\s/]+@",
-            r"(?i)authorization",
-            rf"(?i)(?:token|secret|passw(?:or)?d|passphrase|key)(?:{_QUOTE}\]?)? *(?:[=:>]|value=)",
-            r"(?i)--[a-z-]*(?:token|secret|password|passphrase|key) ",
-        ]
-    )
+    return Scanner([trigger for triggers in _TRIGGERS.values() for trigger in triggers])
 
 
 class Masker:
@@ -127,60 +127,70 @@ def mask(text: str) -> str:
     return Masker().mask(text.encode(errors="replace")).decode()
 
 
+def mask_pair(name: str, value: str) -> tuple[str, str]:
+    """Mask a label, whose name may be all that shows its value to be secret."""
+    return mask(name), MASK if named_secrets.is_secret(name, value) else mask(value)
+
+
+def can_part(before: str, after: str) -> bool:
+    """Whether the two sides of a cut in a line are masked just as they would be together."""
+    whole = mask(strip_escapes(before + after))
+    masker = Masker()
+    sides = (masker.mask(strip_escapes(side).encode(errors="replace")) for side in (before, after))
+    return b"".join(sides).decode() == whole
+
+
 def _mask_if_base64(match: re.Match[str]) -> str:
     """Where a key's end is not in sight, what follows may be ordinary output."""
     word = match[0]
     mixed = len(word) >= 40 and word != word.lower() and word != word.upper()
-    return MASK if mixed and word.count("/") < len(word) / 10 else word
+    return MASK if mixed and (len(word) in (64, 70) or word.count("/") < len(word) / 10) else word
 
 
 def _mask_line(line: str) -> str:
-    line = _TOKEN.sub(MASK, line)
-    if "://" in line:
-        line = _URL_PASSWORD.sub(rf"\1{MASK}", line)
-    line = _AUTHORIZATION.sub(_mask_authorization, line)
+    kinds = _kinds_in(line)
+    masked = _mask_kinds(line, kinds)
+    if "escape" in kinds and (plain := _unescaped(line)) != line:
+        # The line keeps its own spelling, unless that hides a secret.
+        plain_masked = _mask_kinds(plain, _kinds_in(plain))
+        if plain_masked not in (plain, _unescaped(masked)):
+            return plain_masked
+    return masked
+
+
+def _kinds_in(line: str) -> set[str]:
+    return {_KINDS[trigger] for trigger, _ in _scanner().matches(line.encode())}
+
+
+def _mask_kinds(line: str, kinds: set[str]) -> str:
+    if "token" in kinds:
+        line = _TOKEN.sub(MASK, line)
+    if "credentials" in kinds:
+        found = _CREDENTIALS.finditer(line)
+        line = _with_masks(line, ((*each.span(each.lastgroup or 0), "") for each in found))
+    if "named" in kinds:
+        line = _with_masks(line, named_secrets.secrets_in(line))
+        line = _with_masks(line, named_secrets.secrets_before_names(line))
+    return line
+
+
+def _with_masks(line: str, secrets: Iterable[tuple[int, int, str]]) -> str:
     kept: list[str] = []
-    done = at = 0
-    while match := _VARIABLE.search(line, at):
-        part = "quoted" if match["quote"] else "bare"
-        at = match.end("sign")
-        if _is_secret(match, match[part]):
-            kept += line[done : match.start(part)], MASK
-            # In JSON, a bare value is a number or a structure, which a mask would break.
-            done = at = match.end(part)
+    done = 0
+    for start, end, quote in secrets:
+        kept += line[done:start], quote, MASK, quote
+        done = end
     return "".join(kept) + line[done:]
 
 
-def _mask_authorization(match: re.Match[str]) -> str:
-    value = match["value"]
-    prose = not match["scheme"] and (len(value) < 8 or value.strip(".,:;").isalpha())
-    if prose or _NOT_SECRET.fullmatch(value):
-        return match[0]
-    return match[0].removesuffix(value) + MASK
+def _unescaped(line: str) -> str:
+    return _NEEDLESS_ESCAPE.sub(_plain_spelling, line)
 
 
-def _is_secret(match: re.Match[str], value: str) -> bool:
-    before = match.string[max(match.start() - 300, 0) : match.start()]
-    stem = _NAME_BEFORE.search(before[-80:])
-    name = (stem[0] if stem else "") + match["word"]
-    sign, quoted = match["sign"], bool(match["quote"])
-    if _NOT_SECRET.fullmatch(value) or _TEST_ID_BEFORE.search(before):
-        return False
-    if match["closed"] and not quoted and sign.strip() == ":":
-        return False
-    if sign == " ":
-        flag = name.startswith("--") and not value.startswith("-")
-        return flag and bool(_TELLING_NAME.search(name))
-    if sign == ">":
-        element = before.endswith("<" + name.removesuffix(match["word"]))
-        return element and bool(name.isupper() or _TELLING_NAME.search(name))
-    if match["word"].isupper():
-        return "=" in sign or name != "KEY"
-    if re.match(r"(?i)test|.*\.test", name) and sign.strip() == ":":
-        return False
-    if not _TELLING_NAME.search(name):
-        return name.lower() == "token" and len(value) >= 8 and any(map(str.isdigit, value))
-    # Source code in a traceback, or prose: `password = read()`, `bad password: try again`.
-    code = "(" in value or (sign != "=" and "=" in sign)
-    prose = sign.strip() == ":" and value.strip(".,:;").isalpha() and before[-1:] == " "
-    return quoted or not (code or (prose and bool(before.strip())))
+def _plain_spelling(match: re.Match[str]) -> str:
+    if not match.lastgroup:
+        return ""
+    if match.lastgroup in ("kept", "slash"):
+        return match[match.lastgroup]
+    character = chr(int(match[match.lastgroup], 10 if match["decimal"] else 16))
+    return character if character in _SAFE_UNESCAPED else match[0]

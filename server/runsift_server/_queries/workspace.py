@@ -79,7 +79,7 @@ class Workspace:
         # Opening a pipe can block for ever, and nothing could cancel that.
         if path and self.access.roots is not None and not (path.is_file() or path.is_dir()):
             raise UserError(f"{given} is not a regular file; save its output to one")
-        return local.local_sources(str(path or given), self.allows)
+        return local.local_sources(str(path or given), self.allows, self.store.path)
 
     def index(
         self,

@@ -188,3 +188,26 @@ def test_deep_json_gets_a_caveat():
 )
 def test_other_documents_in_a_console_are_left_alone(text):
     assert read("building\n" * 20 + text + "\nbuilding\n").formats == []
+
+
+def test_emoji_spelt_as_surrogates_is_read():
+    attempt = last_attempt(suite(FAILING.format("&#55357;&#56832; &#xD83D;"), PASSING))
+    assert (attempt.failures[0].message, attempt.caveats) == ("\U0001f600 \ufffd", [])
+
+
+def test_catch2_case_that_may_fail_is_no_failure():
+    case = '<testcase name="a"><skipped message="tagged with !mayfail"/><failure/></testcase>'
+    log = suite(case, PASSING, totals='tests="6" failures="0" hostname="tbd"')
+    assert outcome(log) == ("passed", [("a", "xfailed"), ("adds", "passed")])
+    assert not caveats(log)
+
+
+def test_nunit_2_takes_the_reason_from_the_fixture_that_failed_to_set_up():
+    [failure] = last_attempt(
+        '<test-results total="1" errors="1">\n<test-suite name="Cart" result="Error">\n'
+        "<failure><message>SetUp : no database</message></failure>\n<results>\n"
+        '<test-case name="Cart.Adds" result="Error">\n'
+        "<failure><message>TestFixtureSetUp failed in Cart</message></failure>\n"
+        "</test-case></results></test-suite></test-results>\n"
+    ).failures
+    assert failure.message == "SetUp : no database"

@@ -1,5 +1,6 @@
 """The Common Test Report Format: JSON with `results.summary` and `results.tests`."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -81,7 +82,9 @@ def _read_part(cursor: Cursor, part: str, report: _Report) -> None:
 
 
 def _text(values: dict[str, object], key: str) -> str:
-    value = values.get(key)
+    value = values.get(key, "")
+    if isinstance(value, str) and value.isascii():
+        return value
     parts = value if isinstance(value, list) else [value]
     text = " > ".join(each for each in parts if isinstance(each, str))
     return text.encode(errors="replace").decode()  # JSON can spell half a surrogate pair
@@ -107,8 +110,10 @@ def _result(test: dict[str, object], status: Status, line: int, cursor: Cursor) 
         status,
         line,
         seconds_of(str(test.get("duration", "")), 0.001),
-        suite=file or suite,
-        earlier=(Status.FAILED,) * min(count_of(test.get("retries")), 100),
+        suite=sys.intern(file or suite),
+        earlier=(Status.FAILED,) * min(count_of(test["retries"]), 100)
+        if test.get("retries")
+        else (),
     )
     if status is Status.PASSED:
         return result

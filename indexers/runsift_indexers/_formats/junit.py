@@ -4,6 +4,7 @@ Each `testcase` is one test. Its flaky and rerun children are earlier attempts, 
 """
 
 import re
+import sys
 from collections.abc import Iterator
 
 from runsift_indexers._events import FAILING, Event, Line, Problem, Result, Status
@@ -22,10 +23,12 @@ _ATTEMPTS = {
     "rerunError": Status.ERROR,
     "rerun": Status.FAILED,
 }
+_PASSED = Status.PASSED
 _SUITES = ("testsuites", "testsuite")
 _OUTPUTS = ("system-out", "system-err")
 _OUTPUT_LINES = 80
 _NODE_CLASS = "test"
+_CATCH2_HOST = "tbd"
 # CTest fails these tests, and yet writes them as skipped.
 _COULD_NOT_RUN = (
     "Unable to find executable",
@@ -59,13 +62,16 @@ class _Reader:
         self._failed_up_to = 0
         self._overcounted = 0
         """How many more failures the totals are known to count than there are failed tests."""
-        self._from_node = False
+        self._counts_otherwise = False
+        """The totals are not of tests: node:test adds its suites, and Catch2 counts assertions."""
 
     def add(self, element: Element) -> None:
-        if element.tag == "testcase":
-            self._add_case(element)
-        else:
+        if element.tag != "testcase":
             self._add_suite(element)
+        elif result := _plain_pass(element):
+            self._results.append(result)
+        else:
+            self._add_case(element)
 
     def finish(self, root: Element, whole: bool) -> Iterator[Event]:
         stated = _stated(root)
@@ -79,8 +85,8 @@ class _Reader:
         # PHPUnit's configuration has the same root, but neither cases nor totals.
         if not (self._results or self._problems or stated.tests is not None):
             return
-        # Writers differ on counting a suite's own error, and node:test counts suites as tests.
-        if self._problems or self._from_node:
+        # Writers differ on counting a suite's own error.
+        if self._problems or self._counts_otherwise:
             stated = Stated()
         elif stated.failed is not None:
             stated = stated._replace(failed=stated.failed - self._overcounted)
@@ -94,7 +100,7 @@ class _Reader:
         result = _result(case)
         if case.cut and result.status not in FAILING:
             return
-        self._from_node |= case.get("classname") == _NODE_CLASS
+        self._counts_otherwise |= case.get("classname") == _NODE_CLASS
         last = self._results[-1] if self._results else None
         if last and last.name == result.name and _is_teardown(case):
             # pytest repeats a failed test's element to report its teardown.
@@ -115,6 +121,7 @@ class _Reader:
     def _add_suite(self, suite: Element) -> None:
         if suite.parent and not suite.parent.parent:
             self._suite_totals.append(_stated(suite))
+        self._counts_otherwise |= suite.get("hostname") == _CATCH2_HOST
         # Bazel's stand-in for a whole target leaves the reason in the suite's output.
         if len(self._unexplained) == 1 and count_of(suite.get("tests")) == 1:
             result = self._results[self._unexplained[0]]
@@ -149,6 +156,18 @@ def _could_not_run(case: Element) -> bool:
     return bool(skipped and skipped.get("message") in _COULD_NOT_RUN)
 
 
+def _plain_pass(case: Element) -> Result | None:
+    """A short way for what most of a large report is."""
+    said = case.attributes
+    if case.children or case.cut or "status" in said or "result" in said or "ignored" in said:
+        return None
+    owner = said.get("classname")
+    if not owner or owner == _NODE_CLASS or not (name := full_name(owner, said.get("name", ""))):
+        return None
+    suite = sys.intern(said.get("file") or owner)
+    return Result(name, _PASSED, case.line, seconds_of(said.get("time")), suite)
+
+
 def _result(case: Element) -> Result:
     suite = case.parent.get("name") if case.parent else ""
     owner = case.get("classname") or case.get("class")
@@ -164,7 +183,7 @@ def _result(case: Element) -> Result:
         status,
         case.line,
         seconds_of(case.get("time")),
-        suite=case.get("file") or owner or suite,
+        suite=sys.intern(case.get("file") or owner or suite),
         output=case.body,
         earlier=tuple(_ATTEMPTS[each.tag] for each in case.children if each.tag in _ATTEMPTS),
     )
@@ -184,10 +203,9 @@ def _result(case: Element) -> Result:
 
 def _status(case: Element, faults: list[Element]) -> Status:
     skipped = case.child("skipped")
-    # node:test writes a failure inside a test that is marked as to do.
-    if skipped and (
-        skipped.get("type") == "pytest.xfail" or (faults and skipped.get("type") == "todo")
-    ):
+    # node:test and Catch2 write the failure of a test that is allowed to fail.
+    excused = skipped and (skipped.get("type") == "todo" or "!mayfail" in skipped.get("message"))
+    if (faults and excused) or (skipped and skipped.get("type") == "pytest.xfail"):
         return Status.XFAILED
     if faults:
         timed_out = faults[0].get("message") == "Timeout"

@@ -76,6 +76,8 @@ def _read(cursor: Cursor, lists: _Lists, depth: int) -> None:
 
 def _result(cursor: Cursor, status: Status, line: int) -> Result | None:
     item = cursor.value()
+    if isinstance(item, str) and item.isascii() and (name := full_name("", item)):
+        return Result(name, status, line)
     fields = item if isinstance(item, dict) else {"name": item}
     name = full_name("", _text(fields, *_NAME_KEYS))
     if not name:

@@ -1,5 +1,6 @@
 """NUnit's XML reports: `test-results` of version 2, and `test-run` of version 3 and later."""
 
+import sys
 from collections.abc import Iterator
 
 from runsift_indexers._events import FAILING, Event, Line, Problem, Result, Status
@@ -17,6 +18,7 @@ _OUTCOMES = {
     "Cancelled": Status.ERROR,
     "Explicit": Status.SKIPPED,
 }
+_FIXTURE_FAILED = ("TestFixtureSetUp failed", "Parent SetUp failed")
 
 
 def parse(log: Log) -> Iterator[Event]:
@@ -33,6 +35,9 @@ class _Reader:
 
     def add(self, element: Element) -> None:
         status = _status(element)
+        if element.tag == "test-case" and status not in FAILING:
+            self._results.append(_result(element, status))
+            return
         explained = element in self._explained
         self._explained.discard(element)
         if status in FAILING or explained:
@@ -70,6 +75,8 @@ class _Reader:
 
 
 def _status(element: Element) -> Status:
+    if element.get("result") in ("Passed", "Success"):
+        return Status.PASSED
     # Unity appends the site: Failed(Child)
     word, _, label = element.get("result").partition("(")[0].partition(":")
     label = label or element.get("label")
@@ -95,7 +102,9 @@ def _explanation(element: Element) -> tuple[str, tuple[Line, ...]]:
 def _result(case: Element, status: Status) -> Result:
     name = case.get("fullname") or case.get("name") or "(unnamed)"
     seconds = seconds_of(case.get("duration") or case.get("time"))
-    result = Result(name, status, case.line, seconds, case.get("classname"), output=case.body)
+    result = Result(
+        name, status, case.line, seconds, sys.intern(case.get("classname")), output=case.body
+    )
     if status is Status.PASSED:
         return result
     message, quoted = _explanation(case)
@@ -107,6 +116,10 @@ def _result(case: Element, status: Status) -> Result:
             if suite.get("site") == "SetUp":
                 quoted = _explanation(suite)[1] or quoted
                 break
+    elif message.startswith(_FIXTURE_FAILED):  # version 2 keeps the reason there too
+        told = (_explanation(suite) for suite in case.ancestors() if suite.child("failure"))
+        reasons = (each for each in told if each[0] and not each[0].startswith(_FIXTURE_FAILED))
+        message, quoted = next(reasons, (message, quoted))
     return result._replace(message=message, quoted=quoted)
 
 

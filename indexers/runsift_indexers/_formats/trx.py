@@ -1,5 +1,6 @@
 """Visual Studio's TRX reports, as VSTest, MSTest and Microsoft.Testing.Platform write them."""
 
+import sys
 from collections.abc import Iterator
 
 from runsift_indexers._events import FAILING, Event, Problem, Result, Status
@@ -42,13 +43,14 @@ _OUTPUT_LINES = 40
 
 
 def parse(log: Log) -> Iterator[Event]:
-    wanted = (*_RESULTS, "UnitTest", "TestEntry", "ResultSummary")
+    wanted = {*_RESULTS, "UnitTest", "TestEntry", "ResultSummary"}
     return read_reports(log, ("TestRun",), wanted, _Reader)
 
 
 class _Reader:
     def __init__(self) -> None:
-        self._results: list[tuple[str, Result]] = []
+        self._results: list[Result] = []
+        """Until its definition comes, a result has its test's id in place of a suite."""
         self._methods: dict[str, tuple[str, str]] = {}
         self._summary: Element | None = None
         self._has_rows = False
@@ -56,30 +58,35 @@ class _Reader:
         """Results that hold a data-driven test's rows, and whether any row failed."""
 
     def add(self, element: Element) -> None:
-        if element.tag == "ResultSummary":
+        if element.tag in _RESULTS:
+            self._add_result(element)
+        elif element.tag == "ResultSummary":
             self._summary = element
         elif element.tag == "UnitTest" and (method := element.child("TestMethod")):
             # Old reports qualify the class: Shop.CartTests, Shop, Version=1.0.0.0
             owner = method.get("className").partition(", ")[0]
-            self._methods[element.get("id")] = (owner, method.get("name"))
-        elif element.tag in _RESULTS:
-            self._add_result(element)
+            self._methods[element.get("id")] = (sys.intern(owner), method.get("name"))
 
     def _add_result(self, element: Element) -> None:
         result = _result(element)
         failed = result.status in FAILING
-        if parent := next((each for each in element.ancestors() if each.tag in _RESULTS), None):
+        parent = element.parent
+        while parent and parent.tag not in _RESULTS:
+            parent = parent.parent
+        if parent:
             self._has_rows = True
             self._rows_failed[parent] = self._rows_failed.get(parent, False) or failed
         row_failed = self._rows_failed.pop(element, None)
         if row_failed is None or (failed and not row_failed):
-            self._results.append((element.get("testId"), result))
+            self._results.append(result)
 
     def finish(self, root: Element, whole: bool) -> Iterator[Event]:
         summary = self._summary
         if not (self._results or summary):
             return
-        results = [self._named(key, result) for key, result in self._results]
+        results = self._results
+        for at, result in enumerate(results):
+            results[at] = self._named(result)
         stated = Stated()
         if summary and (counters := summary.child("Counters")):
             failed = sum(count_of(counters.get(key)) for key in _RED_COUNTERS)
@@ -93,10 +100,12 @@ class _Reader:
         yield from errors
         yield from conclude("trx", results, root.span, stated, finished=whole, complete=not errors)
 
-    def _named(self, key: str, result: Result) -> Result:
-        owner, method = self._methods.get(key, ("", ""))
+    def _named(self, result: Result) -> Result:
+        owner, method = self._methods.get(result.suite, ("", ""))
         name = full_name(owner, result.name or method) or "(unnamed)"
-        rerun = filter_command(full_name(owner, method)) if result.status in FAILING else ""
+        if result.status not in FAILING:
+            return Result(name, result.status, result.line, result.seconds, owner, *result[5:])
+        rerun = filter_command(full_name(owner, method))
         return result._replace(name=name, suite=owner, rerun=rerun)
 
 
@@ -104,7 +113,8 @@ def _result(element: Element) -> Result:
     # The schema's default outcome is Error, which writers therefore leave out.
     status = _OUTCOMES.get(element.get("outcome").lower(), Status.ERROR)
     seconds = seconds_of(element.get("duration"))
-    result = Result(element.get("testName"), status, element.line, seconds, output=element.body)
+    name, key = element.get("testName"), element.get("testId")
+    result = Result(name, status, element.line, seconds, key, output=element.body)
     if status is Status.PASSED:
         return result
     said = element.lines("Output", "ErrorInfo", "Message")

@@ -1,6 +1,7 @@
 """xUnit.net's XML reports, of version 1 (`assembly`) and later (`assemblies`)."""
 
 import re
+import sys
 from collections.abc import Iterator
 
 from runsift_indexers._events import FAILING, Event, Line, Problem, Result, Status
@@ -55,16 +56,18 @@ class _Reader:
 
 def _result(test: Element) -> Result:
     status = status_of(test.get("result")) or Status.UNFINISHED
-    method = full_name(test.get("type"), test.get("method"))
-    seconds = seconds_of(test.get("time"))
-    name = full_name("", test.get("name")) or method or "(unnamed)"
-    result = Result(name, status, test.line, seconds, test.get("type"), output=test.body)
+    owner = sys.intern(test.get("type"))
+    name = full_name("", test.get("name")) or full_name(owner, test.get("method")) or "(unnamed)"
+    result = Result(name, status, test.line, seconds_of(test.get("time")), owner, output=test.body)
+    if status is Status.PASSED:
+        return result
     if status not in FAILING:
         return result._replace(
             message=headline(test.lines("reason", "message") or test.lines("reason"))
         )
     message, quoted = _explanation(test)
-    return result._replace(message=message, quoted=quoted, rerun=filter_command(method))
+    rerun = filter_command(full_name(owner, test.get("method")))
+    return result._replace(message=message, quoted=quoted, rerun=rerun)
 
 
 def _explanation(element: Element) -> tuple[str, tuple[Line, ...]]:

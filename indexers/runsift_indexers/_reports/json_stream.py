@@ -17,6 +17,7 @@ _MOST_FRUITLESS = 2000
 _TITLE_LINES = 10
 _DOCUMENT = re.compile(r'^[ \t\ufeff]*+(?=\{\s*+(?:"|\Z))', re.MULTILINE)
 _SPACE = re.compile(r"\s*")
+_COMMA = re.compile(r",\s*+(?=[^\]}])")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -84,7 +85,8 @@ class Cursor:
         return self._entries("[", "]")
 
     def value(self) -> object:
-        self.peek()
+        if not self._text.startswith(('"', "{"), self._at):
+            self.peek()
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._at)
@@ -115,6 +117,9 @@ class Cursor:
         self._take(opening)
         while self.peek() != closing:
             yield self.line
+            while comma := _COMMA.match(self._text, self._at):
+                self._move_to(comma.end())
+                yield self.line
             if self.peek() != closing:
                 self._take(",")
         self._take(closing)
@@ -145,7 +150,8 @@ class Cursor:
         return DamagedError(self.line, self._column + 1, reason)
 
     def _move_to(self, stop: int) -> None:
-        stop = max(stop, self._at)
+        if stop <= self._at:
+            return
         newline = self._text.rfind("\n", self._at, stop)
         if newline < 0:
             self._column += stop - self._at

@@ -56,8 +56,13 @@ def account(message: Sequence[Line], detail: Sequence[Line]) -> tuple[Line, ...]
 
 def full_name(owner: str, name: str, separator: str = ".") -> str:
     """A test's name under its class or suite, unless it is there already."""
-    owner, name = plain(owner).strip(), " ".join(plain(name).strip().split("\n"))
-    after = name[len(owner) : len(owner) + 1]
-    if not owner or (name.startswith(owner) and not (after.isalnum() or after == "_")):
+    if "[" in owner or "[" in name:
+        owner, name = plain(owner), plain(name)
+    owner, name = owner.strip(), name.strip().replace("\n", " ")
+    if not owner:
         return name
+    if name.startswith(owner):
+        after = name[len(owner) : len(owner) + 1]
+        if not (after.isalnum() or after == "_"):
+            return name
     return f"{owner}{separator}{name}" if name else owner

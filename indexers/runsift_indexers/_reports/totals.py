@@ -31,7 +31,7 @@ def conclude(
     """
     yield from results
     listed = count_results(results)
-    retries = sum(len(result.earlier) for result in results)
+    retries = sum(len(result.earlier) for result in results if result.earlier)
     unnamed = 0 if listed.failed else max((stated.failed or 0) - retries, 0)
     short = (stated.tests or 0) > len(results) + retries
     if finished and not unnamed:

@@ -66,15 +66,20 @@ def unit_of(word: str) -> float | None:
     return _UNITS.get(word[0] if word.startswith(("sec", "min", "hour")) else word)
 
 
+@lru_cache(maxsize=4096)
 def seconds_of(text: str | None, unit: float = 1) -> float | None:
     """A duration: `1.5`, `1,5`, `1,234.5`, `2m 3s` or `00:02:03`. `unit` is a bare number's."""
     if not text or len(text) > _LONGEST_NUMBER:
         return None
+    if ":" in text:
+        return _spelt_seconds(text.strip().replace(",", "."), unit)
     try:
         total = float(text) * unit
     except ValueError:
         return _spelt_seconds(_with_decimal_point(text.strip().lower()), unit)
-    return round(total, 9) if 0 <= total < math.inf else None
+    if not 0 <= total < math.inf:
+        return None
+    return total if unit == 1 and len(text) < 12 else round(total, 9)
 
 
 def _with_decimal_point(text: str) -> str:

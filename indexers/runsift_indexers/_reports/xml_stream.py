@@ -27,6 +27,11 @@ _FORBIDDEN_REFERENCE = re.compile(
     rb"&#(?:0{0,4}27|x0{0,4}1[bB]);\[[0-9;]{0,32}[mK]"
     rb"|&#(?:0{0,4}(?:[0-8]|1[124-9]|2\d|3[01])|x0{0,4}(?:[0-8bcefBCEF]|1[0-9a-fA-F]|[fF]{3}[efEF]));"
 )
+# Some Java writers spell an emoji as the two halves of its UTF-16 form: &#55357;&#56832;
+_SURROGATES = re.compile(
+    rb"&#(?P<high>5[5-7]\d{3}|x[dD][89a-fA-F][0-9a-fA-F]{2});"
+    rb"(?:&#(?P<low>5[67]\d{3}|x[dD][c-fC-F][0-9a-fA-F]{2});)?"
+)
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n"))
 
 
@@ -49,8 +54,10 @@ class Element:
         return self.attributes.get(attribute, "")
 
     def child(self, *path: str) -> "Element | None":
-        found = next((each for each in self.children if each.tag == path[0]), None)
-        return found.child(*path[1:]) if found and path[1:] else found
+        for each in self.children:
+            if each.tag == path[0]:
+                return each.child(*path[1:]) if path[1:] else each
+        return None
 
     def ancestors(self) -> Iterator["Element"]:
         element = self.parent
@@ -205,8 +212,18 @@ def _legal_pieces(log: Log) -> Iterator[bytes]:
         # A piece of a very long line may end inside a reference.
         cut = -1 if data.endswith(b"\n") else data.rfind(b"&", -48)
         data, carry = (data, b"") if cut < 0 else (data[:cut], data[cut:])
-        yield _FORBIDDEN_REFERENCE.sub(b"", data)
+        if b"&#" in data:
+            data = _SURROGATES.sub(_joined_halves, _FORBIDDEN_REFERENCE.sub(b"", data))
+        yield data
     yield carry
+
+
+def _joined_halves(match: re.Match[bytes]) -> bytes:
+    codes = (
+        int(b"0" + each, 16) if b"x" in each else int(each) for each in match.groups(b"") if each
+    )
+    halves = "".join(map(chr, codes)).encode("utf-16", "surrogatepass")
+    return halves.decode("utf-16", "replace").encode()
 
 
 class _StopError(Exception):
@@ -227,6 +244,8 @@ class _Document:
         self._open: list[Element] = []
         self._closed: list[Element] = []
         self._stopped_at = 0
+        self._in_leaf = False
+        """The innermost open element has had no child, so its white space is text."""
         self._expat = expat
         self._parser = parser = expat.ParserCreate("utf-8")
         parser.buffer_text = True
@@ -283,22 +302,24 @@ class _Document:
         self.damage = Caveat(f"The report is partial: its XML {what} {where}.", line, partial=True)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        if len(self._open) >= self._deepest:
+        opened = self._open
+        if len(opened) >= self._deepest:
             self.abandoned = True
             self._break_here(f"nests deeper than {self._deepest} (RUNSIFT_MAX_XML_DEPTH)")
             self._stopped_at = self._parser.CurrentByteIndex
             raise _StopError
         line = self._line + self._parser.CurrentLineNumber - 1
-        element = Element(tag, attributes, line, self._open[-1] if self._open else None)
-        if not self._open:
-            self.root = element
-        self._open.append(element)
+        opened.append(Element(tag, attributes, line, opened[-1] if opened else None))
+        self._in_leaf = True
+        if len(opened) == 1:
+            self.root = opened[0]
 
     def _text(self, text: str) -> None:
-        if self._open and not (self._open[-1].children and text.isspace()):
+        if self._in_leaf or (self._open and not text.isspace()):
             self._open[-1].add_text(text)
 
     def _end(self, _tag: str) -> None:
+        self._in_leaf = False
         self._close(self._line + self._parser.CurrentLineNumber - 1)
         if not self._open:
             # Expat is at the end tag, or just past an empty element.

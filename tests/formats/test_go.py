@@ -113,3 +113,44 @@ def test_chatter_is_no_build_error(text):
 def test_chain_of_requirements_ends_in_its_reason():
     text = "go: example.com/a@v1.0.0 requires\n\texample.com/b@v2.0.0: unknown revision\n"
     assert last_attempt(text).failures[0].message.endswith("unknown revision")
+
+
+def test_failed_sub_benchmark_counts_once_and_keeps_its_message():
+    [failure] = last_attempt(
+        "BenchmarkSum\nBenchmarkSum/big\n    sum_test.go:6: too slow\n--- FAIL: BenchmarkSum/big\n"
+        "--- FAIL: BenchmarkSum\nFAIL\nFAIL\tshop\t0.03s\n"
+    ).failures
+    assert (failure.test, failure.message) == ("shop.BenchmarkSum/big", "too slow")
+
+
+def test_benchmark_in_json_is_not_read_as_text_too():
+    log = events(
+        ("output", "shop", "BenchmarkSum", "--- FAIL: BenchmarkSum\n"),
+        ("output", "shop", "TestA", "--- PASS: TestA (0.00s)\n"),
+        ("fail", "shop", "BenchmarkSum"),
+        ("fail", "shop"),
+    )
+    assert statuses(log) == {"shop.BenchmarkSum": "failed"}
+
+
+def test_input_found_by_fuzzing_is_one_failure():
+    [failure] = last_attempt(
+        "--- FAIL: FuzzSum (0.03s)\n    --- FAIL: FuzzSum (0.00s)\n        sum_test.go:7: too big\n"
+        "    \n    Failing input written to testdata/fuzz/FuzzSum/d150\nFAIL\nFAIL\tshop\t0.03s\n"
+    ).failures
+    assert failure.message == "too big"
+
+
+def test_result_that_old_test2json_missed_is_read_from_the_output():
+    log = events(
+        ("run", "shop", "TestA"),
+        ("output", "shop", "TestA", "no newline--- PASS: TestA (0.00s)\n"),
+        ("pass", "shop"),
+    )
+    assert statuses(log) == {"shop.TestA": "passed"}
+    assert statuses(log.replace('":"', '": "').replace('","', '", "')) == statuses(log)
+
+
+def test_ginkgo_suite_with_unreadable_totals_still_fails():
+    log = "Ran 1 of 1 Specs in 0.1 seconds\nFAIL!\n--- FAIL: TestShop (0.00s)\nFAIL\tshop\t0.1s\n"
+    assert last_attempt(log).verdict == "failed"

@@ -77,3 +77,30 @@ def test_uncaptured_panic_goes_to_the_test_whose_thread_it_is():
     )
     [failure] = last_attempt(text).failures
     assert (failure.test, failure.message) == ("a::b", "no till")
+
+
+def test_uncaptured_output_names_no_test_and_gives_a_returned_error():
+    [failure] = last_attempt(
+        'running 2 tests\ntest a ... Error: "bad"\nFAILED\ntest b ... ok\ntest x ... FAILED\n\n'
+        "failures:\n\nfailures:\n    a\n\n"
+        "test result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured\n"
+    ).failures
+    assert (failure.test, failure.message) == ("a", 'Error: "bad"')
+
+
+def test_nextest_without_capture_counts_each_test_once():
+    attempt = last_attempt(
+        "    Starting 1 test across 1 binary\n       START [         ] (1/1) shop a::b\n\n"
+        f"{ONE_PASS}\n        PASS [   0.060s] (1/1) shop a::b\n"
+        "     Summary [   0.068s] 1 test run: 1 passed, 0 skipped\n"
+    )
+    assert count(attempt.tallies) == (1, 0, 0, True)
+
+
+def test_nextest_fails_when_its_filter_leaves_nothing():
+    attempt = last_attempt(
+        "    Starting 0 tests across 2 binaries (9 tests skipped)\n"
+        "     Summary [   0.000s] 0 tests run: 0 passed, 9 skipped\nerror: no tests to run\n"
+    )
+    assert attempt.verdict == "failed"
+    assert "filter" in attempt.caveats[0]

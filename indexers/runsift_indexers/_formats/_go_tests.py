@@ -8,6 +8,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from runsift_indexers._events import Line, Result, Span, Status
@@ -16,6 +17,8 @@ RUNNER = "go test"
 STATUSES = {"pass": Status.PASSED, "fail": Status.FAILED, "skip": Status.SKIPPED}
 DEATHS = ("panic: ", "fatal error: ", "SIGQUIT: ", "SIGSEGV: ", "SIGABRT: ", "*** Test killed")
 RACE = "WARNING: DATA RACE"
+# Ginkgo: Ran 3 of 5 Specs in 0.001 seconds
+SPECS_RAN = re.compile(r"Ran \d+ of \d+ Specs in (?P<seconds>\d+\.\d+) seconds")
 
 #     cart_test.go:12: total differs
 _ENTRY = re.compile(r"\s*+(?P<location>[\w./-]++(?<=\.go):\d+):(?P<text>.*)")
@@ -30,6 +33,7 @@ _STILL_RUNNING = re.compile(r"\s*+(?P<name>\S++) \([\dhms.]+\)$")
 _FRAMING = ("=== ", "--- ", "exit status ", "coverage: ", "FAIL\t", "FAIL ")
 _DETAIL_LINES = 3
 _DEEPEST = 32
+_FUZZ_REPORT_LINES = 12
 
 
 @dataclass(slots=True, eq=False)
@@ -77,8 +81,15 @@ class Roster:
 
     def end(self, name: str, status: Status, line: int, seconds: float | None) -> GoTest:
         test = self.by_name.get(name)
+        last = self.tests[-1] if self.tests else None
+        if test and test is last and test.status is status is Status.FAILED and _fuzzed(test, line):
+            return test
         if test is None or test.status is not Status.UNFINISHED:
             test = self.start(name, line)
+        # Benchmarks are not announced, so a parent is first heard of after its sub-benchmark.
+        if last and name.startswith("Benchmark") and last.name.startswith(f"{name}/"):
+            test.latest_child = last
+            test.child_failed |= last.status is Status.FAILED
         test.status, test.line, test.seconds = status, line, seconds
         if status is Status.FAILED and test.parent:
             test.parent.child_failed = True
@@ -100,6 +111,11 @@ class Roster:
             found = [test for test in self.tests if all(map(_under_way, test.lineage()))]
         parents = {test.parent for test in found}
         return [test for test in found if test not in parents]
+
+
+def _fuzzed(test: GoTest, line: int) -> bool:
+    """Fuzzing reports the input that failed under the target's own name, just below it."""
+    return test.name.startswith("Fuzz") and line - test.line <= _FUZZ_REPORT_LINES
 
 
 def _under_way(test: GoTest) -> bool:
@@ -168,7 +184,8 @@ def complaint(lines: Sequence[tuple[int, str]]) -> Complaint | None:
 
 
 def _with_detail(text: str, more: list[str]) -> str:
-    detail = [each.strip() for each in more[:_DETAIL_LINES] if each[:1] in (" ", "\t")]
+    near = takewhile(lambda each: "Failing input written" not in each, more[:_DETAIL_LINES])
+    detail = [each.strip() for each in near if each[:1] in (" ", "\t")]
     return " ".join([text, *(each for each in detail if not each.startswith(_FRAMING))]).strip()
 
 

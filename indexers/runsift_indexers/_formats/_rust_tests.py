@@ -16,9 +16,14 @@ class Account(NamedTuple):
     block: Span
 
 
+def _own_words(text: str) -> str:
+    """Uncaptured, a test's first words share a line with its name."""
+    return (text.partition(" ... Error: ")[1] and text.partition(" ... ")[2]) or text.strip()
+
+
 def account(log: Log, output: Span) -> Account:
     start = max(output.start, output.end - _MOST_LINES)
-    lines = [(n, text.strip()) for n, text in log.lines(start, output.end) if text.strip()]
+    lines = [(n, _own_words(text)) for n, text in log.lines(start, output.end) if text.strip()]
     if not lines:
         return Account("", output)
     panic = next((number for number, text in lines if " panicked at " in text), 0)

@@ -53,7 +53,10 @@ _RERUN = re.compile(r"error: (?:doc)?test failed, to rerun pass [`'](?P<argument
 # src/lib.rs - total (line 1)
 _DOC_TEST = re.compile(r"(?P<file>\S+) - (?P<item>.*?) ?\(line (?P<line>\d+)\)$")
 # nextest heads each test's own run of the harness with one of these, and reports it itself.
-_NEXTEST_HEADING = re.compile(r"(?:---|─+) (?:TRY \d+ )?(?:STDOUT|OUTPUT)|(?:stdout|output) ─")
+_NEXTEST_HEADING = re.compile(
+    r"(?:---|─+) (?:TRY \d+ )?(?:STDOUT|OUTPUT)|(?:stdout|output) ─"
+    r"|(?:START|RETRY \S+|TRY \d+ START) \["
+)
 # What a log whose head is lost may begin with.
 _MID_RUN = re.compile(r"test \w+::\S+ \.\.\. |---- .+ stdout ----$")
 _DEEPEST = 8
@@ -216,7 +219,9 @@ def _finish(
             if len(failed) == totals.failed:
                 yield result._replace(status=Status.PASSED)
         elif result.status is Status.FAILED:
-            yield _explained(log, _with_panic(log, run, result), arguments)
+            # With --nocapture, a test may print what looks like another's result.
+            if result.name in failed or len(failed) < totals.failed or not listed:
+                yield _explained(log, _with_panic(log, run, result), arguments)
         else:
             yield result
     yield Invocation(
@@ -243,8 +248,11 @@ def _close(log: Log, run: _Run) -> Iterator[Event]:
 
 def _with_panic(log: Log, run: _Run, result: Result) -> Result:
     start = run.panics.get(result.name)
-    if result.output or not start:
+    if result.output:
         return result
+    if not start:
+        returned = log.line(result.line - 1).startswith("Error: ")
+        return result._replace(output=Span(result.line - 1, result.line)) if returned else result
     end = start
     for number, text in log.lines(start + 1, start + _PANIC_LINES):
         if not text.strip() or text.startswith(("test ", "thread '")):

@@ -70,6 +70,7 @@ class _Package:
         return self.last_failed is not None and test in self.last_failed.lineage()
 
     def close(self, action: str, seconds: float | None, unbuilt: bool = False) -> Iterator[Event]:
+        self._read_missed_results()
         results = [self._ended(test) for test in self.roster.ended()]
         if action not in ("pass", "skip") and not self.panicked:
             results += self._cut_short(died=action == "fail")
@@ -94,6 +95,14 @@ class _Package:
             complete=not (unbuilt or (self.death and action == "fail")),
         )
 
+    def _read_missed_results(self) -> None:
+        """Before Go 1.20, a result after output that lacked its newline got no event."""
+        for test in self.roster.tests:
+            for _, text in test.said[-_LEAD:] if test.status is Status.UNFINISHED else ():
+                word, _, rest = text.rpartition("--- ")[2].partition(": ")
+                if word.lower() in STATUSES and rest.startswith(f"{test.name} ("):
+                    test.status = STATUSES[word.lower()]
+
     def _ended(self, test: GoTest) -> Result:
         result = result_of(test, self.name)
         if test.status is Status.PASSED:
@@ -107,6 +116,8 @@ class _Package:
         lines = test.said
         if not said and test.parent and (said := complaint(test.parent.said)):
             lines = test.parent.said
+        if not said and test.name.startswith("Benchmark") and (said := complaint(self.said)):
+            lines = self.said  # old versions ascribe a benchmark's words to its package
         raced = any(text.startswith(RACE) for _, text in lines)
         return result._replace(
             message=said.message if said else last_words(lines),
@@ -194,6 +205,8 @@ FORMAT = Format(
     name="go-json",
     kind="test console",
     reads="go test -json and test2json events, with build errors",
-    triggers=(r'"Action":"(?:run|start|output|pass|fail|build-output)","(?:Package|Test|Output)"',),
+    triggers=(
+        r'"Action": ?"(?:run|start|output|pass|fail|build-output)", ?"(?:Package|Test|Output)"',
+    ),
     parse=_parse,
 )

@@ -1,6 +1,6 @@
 """cargo nextest. Each test is a process with a status line, and its output follows that line.
 
-Its count of skipped tests takes in those that a filter left out.
+Its count of skipped tests takes in those that a filter left out, and nothing tells the two apart.
 """
 
 import re
@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from runsift_indexers._events import (
     FAILING,
+    Caveat,
     Event,
     Invocation,
     Problem,
@@ -24,7 +25,7 @@ from runsift_indexers._text.log import Log
 
 _MARKERS = (
     r" *+(?:[A-Z][A-Z\d /+-]{2,20}+(?<= )\[|Starting \d|Summary \[|Cancell?ing "
-    r"|error: test run failed|(?:-{12}|─{12})$)"
+    r"|error: (?:test run failed|no tests to run)|(?:-{12}|─{12})$)"
 )
 #     Starting 4 tests across 1 binary (5 tests skipped)
 _START = re.compile(r"Starting \d+ tests? across \d+ binar")
@@ -61,11 +62,15 @@ class _Run:
 
     def end_output(self, end: int) -> None:
         result = self.results.get(self.speaker)
-        if result and end > self.last and not (self.summary and result.output):
+        if (
+            result
+            and end > self.last + bool(result.output)
+            and not (self.summary and result.output)
+        ):
             self.results[result.name] = result._replace(output=Span(self.last, end))
         self.speaker = ""
 
-    def status_line(self, match: re.Match[str], number: int) -> None:
+    def status_line(self, match: re.Match[str], number: int, previous: int) -> None:
         word = match["word"].rstrip("0123456789/ ")
         status = Status.CRASHED if word.startswith(("SIG", "ABORT")) else _STATUSES.get(word)
         name = f"{match['binary']} {match['test']}"
@@ -75,6 +80,8 @@ class _Run:
         self.speaker = name if status in FAILING or not self.summary else ""
         if known and self.summary and known.status is not Status.UNFINISHED:
             return  # the closing list repeats it
+        # With --no-capture, the output comes between the test's start and its result.
+        uncaptured = known and known.status is Status.UNFINISHED and known.line == previous
         retried = known and known.status is not Status.UNFINISHED
         self.results[name] = Result(
             name,
@@ -83,6 +90,7 @@ class _Run:
             float(match["seconds"]) if match["seconds"] else None,
             suite=match["binary"],
             message=f"the test ended with {word}" if status is Status.CRASHED else "",
+            output=Span(previous, number) if uncaptured and number > previous + 2 else None,
             earlier=(*known.earlier[-20:], known.status) if known and retried else (),
         )
 
@@ -102,11 +110,11 @@ def _parse(log: Log) -> Iterator[Event]:
         if summary or (status and status["word"] in ("PASS", "FAIL") and status["seconds"]):
             run = run or _Run(number, number)
         if run and (status or summary):
-            run.last, run.summary = number, summary or run.summary
+            previous, run.last, run.summary = run.last, number, summary or run.summary
             if status:
-                run.status_line(status, number)
+                run.status_line(status, number, previous)
         elif text.startswith("error: "):
-            yield Problem("step", text, number, relay=True)
+            yield Problem("step", text, number, relay="no tests" not in text)
     if run:
         yield from _close(log, run)
 
@@ -123,6 +131,9 @@ def _close(log: Log, run: _Run) -> Iterator[Event]:
     if run.summary:
         counts = {m["word"]: int(m["count"]) for m in _COUNT.finditer(run.summary["counts"])}
         passed, skipped = counts.pop("passed", 0), counts.pop("skipped", 0)
+        if skipped > passed + sum(counts.values()):
+            text = f"nextest's {skipped} skipped tests include any that a filter left out."
+            yield Caveat(text, run.last)
         invocation = invocation._replace(
             finished=True,
             totals=Totals(passed, sum(counts.values()), skipped),

@@ -8,14 +8,15 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Event, Problem
 from runsift_indexers._format import Format
-from runsift_indexers._formats._go_tests import DEATHS, RACE, STATUSES
+from runsift_indexers._formats._go_tests import DEATHS, RACE, SPECS_RAN, STATUSES
 from runsift_indexers._formats.go_test.gotestsum import DONE, HEADINGS, closing_summary
 from runsift_indexers._formats.go_test.package import Package
 from runsift_indexers._text.log import Log
 
-_MARKERS = r"[ \t]*+(?:=== [A-Z]|--- [PFS]|ok[ \t]|FAIL|PASS$)|DONE \d|\?[ \t]|" + "|".join(
+_MARKERS = r"[ \t]*+(?:=== [A-Z]|--- [PFS]|ok[ \t]|FAIL|PASS$)|DONE \d|\?[ \t]|Ran \d|" + "|".join(
     map(re.escape, (*DEATHS, RACE))
 )
+_RESULT_WORDS = ("--- FAIL: ", "--- PASS: ", "--- SKIP: ")
 # === RUN   TestTotal/two_items
 _TURN = re.compile(r"=== (?P<word>RUN|PAUSE|CONT|NAME):?(?: ++(?P<name>\S*+))?$")
 # --- FAIL: TestTotal (0.00s)        Before Go 1.5: (0.00 seconds)
@@ -33,9 +34,9 @@ def _parse(log: Log) -> Iterator[Event]:
     package = Package(log, 1)
     last_package_line = summed_up = 0
     # A test that prints no final newline leaves its result in the middle of a line.
-    for number, raw in log.find(starts=_MARKERS, holds=("--- FAIL: ", "--- PASS: ")):
+    for number, raw in log.find(starts=_MARKERS, holds=_RESULT_WORDS):
         text = raw.strip()
-        if number <= summed_up:
+        if number <= summed_up or text.startswith('{"'):  # the latter is -json
             continue
         turn = _TURN.match(text) if text.startswith("===") else None
         result = None if turn else _RESULT.match(text, max(text.rfind("--- "), 0))
@@ -70,6 +71,8 @@ def _parse(log: Log) -> Iterator[Event]:
             # Where go test's own lines were passed through, the summary only repeats them.
             yield from package.close() if last_package_line else events
             package, last_package_line = Package(log, summed_up + 1), 0
+        elif SPECS_RAN.match(text):
+            package.specs_ran(failed=log.line(number + 1).startswith("FAIL!"))
         elif raw.startswith((*DEATHS, RACE)):
             package.trouble(text, number)
     yield from package.close()

@@ -49,6 +49,8 @@ class Package:
         self._death: Line | None = None
         self._panicked: GoTest | None = None
         self._last_failed: GoTest | None = None
+        self._specs_failed: bool | None = None
+        self._bootstraps: set[GoTest] = set()
         self._race = 0
         self._race_before: dict[GoTest, int] = {}
 
@@ -66,11 +68,28 @@ class Package:
 
     def result(self, name: str, status: Status, number: int, seconds: float | None) -> None:
         test = self._roster.end(name, status, number, seconds)
+        if name.startswith("Benchmark"):
+            test.spans += self._indented_above(number)
+        if self._specs_failed == (status is Status.FAILED) and "/" not in name:
+            self._bootstraps.add(test)
+        self._specs_failed = None
         self._hand_over(test, number)
         self._death = self._panicked = None  # whatever printed that, this binary lives
         self._last_failed = test if status is Status.FAILED else None
         if self._race and self._last_failed:
             self._race_before[test], self._race = self._race, 0
+
+    def specs_ran(self, failed: bool) -> None:
+        """The next result is of a function that only ran Ginkgo's specs, which count instead."""
+        self._specs_failed = failed
+
+    def _indented_above(self, number: int) -> list[Span]:
+        """With -v, a benchmark's messages follow its bare name."""
+        start = number
+        while number - start < _LEAD and self._log.line(start - 1).startswith("    "):
+            start -= 1
+        named = start < number and self._log.line(start - 1).startswith("Benchmark")
+        return [Span(start, number - 1)] if named else []
 
     def conclude(self, word: str, number: int) -> None:
         # Tests print these words too, so one counts only when none is running.
@@ -106,7 +125,8 @@ class Package:
     def close_as(self, name: str, word: str, number: int, seconds: float | None) -> Iterator[Event]:
         results = list(self._results(name, number - 1, word))
         yield from results
-        if word == "FAIL" and not any(each.status in FAILING for each in results):
+        specs_failed = any(each.status in FAILING for each in self._bootstraps)
+        if word == "FAIL" and not (specs_failed or any(each.status in FAILING for each in results)):
             yield self._unexplained(name, number)
         elif word == "FAIL" and self._death and not any(map(self._holds_death, results)):
             yield self._unexplained(name, number)._replace(kind="step", name="")
@@ -116,6 +136,7 @@ class Package:
             finished=True,
             totals=Totals() if "[no tests to run]" in self._log.line(number) else None,
             lists_passes=self._verbose,
+            failed=word == "FAIL" and specs_failed,
             scope=name,
             seconds=seconds,
             complete=word == "ok" or not (self._death or self._roster.running()),
@@ -143,6 +164,8 @@ class Package:
         passed = word in ("ok", "PASS")
         for test in self._roster.ended():
             result = result_of(test, package)
+            if test in self._bootstraps:
+                continue
             if test.status is not Status.FAILED:
                 yield self._unfailed(test, result)
             elif not (passed and self._log.line(test.line)[:1] != "-"):  # else a test quoted it

@@ -60,3 +60,12 @@ def test_lost_newlines_keep_counts_and_names():
     flat, whole = last_attempt(" ".join(text.split())), last_attempt(text)
     assert count(flat.tallies) == count(whole.tallies)
     assert [each.test for each in flat.failures] == [each.test for each in whole.failures]
+
+
+def test_compiler_error_that_overtook_its_heading_is_the_failed_task_s():
+    attempt = last_attempt(
+        "> Task :a:jar\nCart.java:1: error: cannot find symbol\n1 error\n"
+        "> Task :b:compileJava FAILED\n\nBUILD FAILED in 1s\n"
+    )
+    [failure] = attempt.failures
+    assert (attempt.failed_step.name, failure.tolerated) == (":b:compileJava", False)

@@ -6,8 +6,10 @@ from its totals.
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import combinations
 
 from runsift_indexers._events import Caveat, Event, Invocation, Result, Span, Status, Totals
 from runsift_indexers._format import Format
@@ -36,6 +38,7 @@ _LONGEST_HEADING = 24
 _LONGEST_ASSERTION = 60
 _LONGEST_BLOCK = 80
 _PREAMBLE = 6
+_MOST_GUESSED = 12
 _STATUSES = {"PASSED": Status.PASSED, "SKIPPED": Status.SKIPPED, "FAILED": Status.FAILED}
 
 
@@ -46,6 +49,7 @@ class _Run:
     program: str = ""
     cases: dict[str, Result] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
+    failed_assertions: Counter[str] = field(default_factory=Counter)
     name: str = ""
     heading: int = 0
 
@@ -68,6 +72,7 @@ def parse(log: Log) -> Iterator[Event]:
             if counts := _counts(text):
                 run = run or _Run(number, number)
                 run.end = number
+                _excuse(run, counts.get("failed as expected", 0), log.line(number + 1))
                 yield from _events(run, counts)
                 run = None
         elif run is None:
@@ -113,6 +118,7 @@ def _assertion(log: Log, run: _Run, number: int, assertion: re.Match[str]) -> No
     if status is Status.PASSED:
         run.cases.setdefault(run.name, Result(run.name, status, number))
         return
+    run.failed_assertions[run.name] += status is Status.FAILED
     words = []
     for _, text in log.lines(number + 1, number + _LONGEST_ASSERTION):
         if not text.strip() or text.startswith(("-----", "=====")) or text.endswith("FAILED:"):
@@ -137,6 +143,21 @@ def _assertion(log: Log, run: _Run, number: int, assertion: re.Match[str]) -> No
     )
 
 
+def _excuse(run: _Run, expected: int, assertion_totals: str) -> None:
+    """Find the `[!mayfail]` cases, which print like any failure, if only one choice adds up."""
+    failed = [name for name, each in run.cases.items() if each.block]
+    if not expected or len(failed) > _MOST_GUESSED:
+        return
+    said = {each["word"]: int(each["count"]) for each in _COUNT.finditer(assertion_totals)}
+    choices = [
+        set(names)
+        for names in combinations(failed, expected)
+        if sum(run.failed_assertions[name] for name in names) == said.get("failed as expected")
+    ]
+    for name in set.intersection(*choices) if choices else ():
+        run.cases[name] = run.cases[name]._replace(status=Status.XFAILED)
+
+
 def _events(run: _Run, counts: dict[str, int] | None) -> Iterator[Event]:
     results = list(run.cases.values())
     totals = None
@@ -149,8 +170,9 @@ def _events(run: _Run, counts: dict[str, int] | None) -> Iterator[Event]:
             results = [
                 each._replace(status=Status.XFAILED) if each.block else each for each in results
             ]
-        elif expected and count_results(results).failed > totals.failed:
-            text = f"Catch2 expected {expected} of its failures, and does not say which."
+        elif expected and (spare := count_results(results).failed - totals.failed) > 0:
+            totals = Totals(totals.passed, totals.failed + spare, max(totals.skipped - spare, 0))
+            text = f"Catch2 expected {spare} of the failures listed, and does not say which."
             yield Caveat(text, run.end)
     for result in results:
         rerun = ""

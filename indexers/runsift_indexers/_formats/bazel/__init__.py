@@ -93,6 +93,9 @@ def _read(command: _Command, number: int, text: str) -> bool:
         command.tests |= last_word["how"] == "completed,"
     elif text.startswith("ERROR: "):
         summed_up = command.outcome or command.targets.totals
+        streamed = command.targets.streamed_from and command.tests
+        if streamed and not (_IN_BUILD_FILE.match(text) or text.startswith(_CLOSING_ERRORS)):
+            return False  # a test's own logging
         if text.startswith(_CI_ERRORS) or (summed_up and not text.startswith(_CLOSING_ERRORS)):
             return False
         command.errors.append(Error(number, text.removeprefix("ERROR: ").strip()))
@@ -100,6 +103,8 @@ def _read(command: _Command, number: int, text: str) -> bool:
         command.builds = True
     elif _TESTS.match(text) or command.targets.read(number, text):
         command.tests = True
+        if command.targets.streamed_from and text.startswith("INFO: Found"):
+            command.targets.streamed_from = number
     elif text.startswith("INFO: Elapsed time"):
         command.timed = True
     elif text.startswith("INFO: Running command line"):

@@ -34,6 +34,7 @@ _OUTPUT = re.compile(rf"={{20}} Test output for {_LABEL}(?: \([^()]*\))?:$")
 # Executed 3 out of 5 tests: 2 tests pass, 1 fails to build, 1 fails locally, and 1 was skipped.
 _EXECUTED = re.compile(r"Executed \d+ out of (?P<total>\d{1,9}) tests?: ")
 _COUNT = re.compile(r"\b(?P<count>\d{1,9}) (?:tests? )?(?P<word>pass|fail|w(?:as|ere) skipped)")
+_NOT_ITS_OWN = re.compile(r"-- Test |====|\[[\d,]+ / [\d,]+\] ")
 _OUTPUT_END = "=" * 80
 _ITS_OWN_AGAIN = re.compile(r"INFO: (?:Elapsed time|From Testing|Build completed)|Executed \d+ out")
 
@@ -45,7 +46,8 @@ class Targets:
         self._outputs: dict[str, Span] = {}
         self._latest_output: dict[str, Span] = {}
         self._printing = ""
-        self._streamed = False
+        self.streamed_from = 0
+        """With --test_output=streamed, the line after which the next test's output begins."""
         self._ruled = False
         self.listed = False
         self.totals: Totals | None = None
@@ -79,6 +81,11 @@ class Targets:
         elif (running := _AS_IT_RUNS.match(text)) and not self.listed:
             label = running["label"]
             self._results[label] = Result(label, _STATUSES[running["word"]], number)
+            if self.streamed_from:
+                # Targets run one at a time, and only a failure marks the end of one's output.
+                self._latest_output[label] = Span(self.streamed_from, number - 1)
+                self._outputs[label] = Span(self.streamed_from + 1, number)
+                self.streamed_from = number
         elif executed := _EXECUTED.match(text):
             counts = [0, 0, 0]
             for each in _COUNT.finditer(text, executed.end()):
@@ -86,7 +93,7 @@ class Targets:
             if sum(counts) >= int(executed["total"]):
                 self.totals = Totals(*counts)
         elif text.startswith("WARNING: Streamed test output"):
-            self._streamed = True
+            self.streamed_from = number
         else:
             return False
         return True
@@ -96,7 +103,8 @@ class Targets:
             # A terse summary lists only what did not pass.
             self._results[label] = Result(label, Status.PASSED, self._outputs[label].start)
         for label, result in sorted(self._results.items(), key=lambda each: each[1].line):
-            result = result._replace(output=whole if self._streamed else self._outputs.get(label))
+            unmarked = whole if self.streamed_from and not build_error else None
+            result = result._replace(output=self._outputs.get(label, unmarked))
             if result.status in FAILING:
                 rerun = shlex.join(["bazel", "test", "--test_output=errors", label])
                 result = result._replace(message=self._message(result, build_error), rerun=rerun)
@@ -125,7 +133,7 @@ class Targets:
         span = self._latest_output.get(result.name)
         printed = last_lines(self._log, Span(span.start + 1, span.end)) if span else []
         if result.status is Status.TIMEOUT:
-            own = [each.text for each in printed if not each.text.startswith(("-- Test ", "===="))]
+            own = [each.text for each in printed if not _NOT_ITS_OWN.match(each.text)]
             return f"timed out; its last output: {own[-1]}" if own else "timed out"
         telling = telling_line(printed)
         return telling.text if telling else "failed, and the log does not show its output"

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Event, Job, Outcome, Span
 from runsift_indexers._format import Format
-from runsift_indexers._formats.gradle.tests import Tests
+from runsift_indexers._formats.gradle.tasks import Tasks
+from runsift_indexers._formats.gradle.tests import LOGGER_CLASS, Tests
 from runsift_indexers._formats.gradle.wrong import HEADING, read_problem
 from runsift_indexers._text.log import Log
 
@@ -24,7 +25,7 @@ _VERDICT = re.compile(r"BUILD (?P<verdict>SUCCESSFUL|FAILED)(?P<timed> in \d.*)?
 _BEGINNINGS = ("> Configure project ", "Starting a Gradle Daemon", "FAILURE: Build ")
 _STARTS = (
     r"> (?:Task|Configure)|:\w|BUILD [SF]|FAILURE: Build |Starting a Gradle|\* What went"
-    r"|\d+ tests? completed|  Test "
+    rf"|\d+ tests? completed|(?:  )++Test |SUCCESS: Executed|{LOGGER_CLASS}"
 )
 _STRAGGLING_LINES = 40
 
@@ -36,11 +37,13 @@ class _Build:
         self.begun = False
         """It has shown itself to be Gradle's, so a verdict is owed."""
         self.tests = Tests(log)
+        self.tasks = Tasks(log)
 
     def events(self, last_line: int) -> Iterator[Event]:
         yield from self.tests.events(self.outcome, self.begun)
         if self.begun:
             end = self.end if self.outcome else last_line
+            yield from self.tasks.steps(Span(self.start, end), self.outcome)
             yield Job("gradle", Span(self.start, end), self.outcome)
 
 
@@ -57,15 +60,19 @@ def parse(log: Log) -> Iterator[Event]:
             if task["new"] or task["state"] or task["task"].endswith(_WELL_KNOWN_TASKS):
                 build.begun = True
             build.tests.task_shown(task["task"], task["state"])
+            build.tasks.shown(task["task"], task["state"], number)
         elif verdict := _VERDICT.match(text):
             # Ant ends with the same words, but never gives the time on that line.
             if build.begun or verdict["timed"]:
                 build.begun, build.end = True, number
+                build.tasks.stop(number - 1)
                 build.outcome = "failed" if verdict["verdict"] == "FAILED" else "passed"
         elif text.startswith(_BEGINNINGS):
             build.begun = True
+            build.tasks.stop(number - 1)
         elif text.startswith(HEADING):
             if problem := read_problem(log, number):
+                build.tasks.blame(problem)
                 yield problem
         else:
             build.tests.read(number, text)

@@ -21,7 +21,15 @@ _TOTAL = re.compile(
 # Gradle Test Run :cart:test > Gradle Test Executor 3 > CartTest > addsUp()
 _WORKERS = re.compile(r"(?:Gradle Test (?:Run|Executor) \S++(?: > |$))++")
 # The test-logger plugin, under a line with the class: `  Test addsUp() FAILED (1.2s)`
-_LOGGER = re.compile(r"  Test (?P<test>.+) (?P<event>PASSED|FAILED|SKIPPED)(?: \([\w. ]+\))?$")
+_LOGGED_EVENT = r"(?P<test>.+) (?P<event>PASSED|FAILED|SKIPPED)(?: \([\w. ]+\))?$"
+_LOGGER = re.compile(rf"(?:  )++Test {_LOGGED_EVENT}")
+# Its parallel themes: `shop.CartTest addsUp() FAILED (1.2s)`
+LOGGER_CLASS = r"(?:[a-z]\w*+\.)++[A-Z][\w$]*+ (?!>)"
+_PARALLEL_LOGGER = re.compile(rf"(?P<owner>{LOGGER_CLASS})(?:Test )?{_LOGGED_EVENT}")
+# SUCCESS: Executed 12 tests in 1.2s (2 skipped)
+_LOGGER_TOTAL = re.compile(
+    r"SUCCESS: Executed (?P<run>\d{1,9}) tests in [^(]++(?:\((?P<skipped>\d{1,9}) skipped)?"
+)
 _CLASS = re.compile(r"(?:[a-z_]\w*+\.)*+[A-Z][\w$]*+")
 _QUALIFIED = re.compile(r"(?P<owner>(?:[a-z_]\w*+\.)++[A-Z][\w$]*+)\.(?P<method>[\w$]++)(?! )")
 _METHOD = re.compile(r"(?!initializationError|classMethod|executionError)[\w$]++(?=$|[(\[])")
@@ -40,6 +48,8 @@ class Tests:
         self._last_line = 0
         self._task = self._logger_class = ""
         self._test_tasks: set[str] = set()
+        self._summed: set[str] = set()
+        """Tasks that passed, and whose total the test-logger plugin gave."""
         self._results: list[Result] = []
         self._totals: list[Totals] = []
         self._started: dict[str, Result] = {}
@@ -60,8 +70,18 @@ class Tests:
                 Totals(max(int(total["run"]) - failed - skipped, 0), failed, skipped)
             )
             self._reach(number, number)
+        elif total := _LOGGER_TOTAL.match(text):
+            skipped = int(total["skipped"] or 0)
+            self._totals.append(Totals(max(int(total["run"]) - skipped, 0), 0, skipped))
+            self._summed.add(self._task)
+            self._reach(number, number)
+        elif logged := _PARALLEL_LOGGER.match(text):
+            self._event(number, f"{logged['owner']}> {logged['test']}", logged["event"], True)
         elif logged := _LOGGER.match(text):
-            if _CLASS.fullmatch(above := self._log.line(number - 2).strip()):
+            above = self._log.line(number - 2).strip()
+            # A heading stands alone, and may be a display name or a nested class's.
+            alone = not (self._log.line(number - 1).strip() or self._log.line(number - 3).strip())
+            if _CLASS.fullmatch(above) or (above and alone and number - 2 > self._last_line):
                 self._logger_class = above
             if self._logger_class:
                 self._event(
@@ -130,13 +150,18 @@ class Tests:
             if not body:
                 if number - end > 3:
                     break
-            elif text.startswith("  Test "):
+            elif _LOGGER.match(text) or self._heads_nested_class(number, body):
                 break
             elif text[0] in " \t" or _in_exception(body, first=number == heading + 1):
                 end = number
             else:
                 break
         return end
+
+    def _heads_nested_class(self, number: int, body: str) -> bool:
+        if between_frames(body) or exception_in(body) or self._log.line(number - 1).strip():
+            return False
+        return bool(_LOGGER.match(self._log.line(number + 2)))
 
     def events(self, outcome: Outcome | None, begun: bool) -> Iterator[Result | Invocation]:
         if not (self._results or self._started or self._totals):
@@ -145,8 +170,10 @@ class Tests:
         yield from results
         if outcome != "passed":
             yield from self._started.values()
-        red = {each.suite for each in self._results if each.status is Status.FAILED}
-        green = [each for each in results if each.suite not in red]
+        summed = self._summed | {
+            each.suite for each in self._results if each.status is Status.FAILED
+        }
+        green = [each for each in results if each.suite not in summed]
         listed = Counter(each.status for each in green)
         lists_passes = any(each.status is Status.PASSED for each in results)
         totals = None

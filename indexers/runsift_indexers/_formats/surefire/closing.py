@@ -63,6 +63,9 @@ def read_list(log: Log, span: Span) -> list[Entry]:
         opens = level or heading or indented.startswith("  ") or log.restored
         if not run and (opens or "Run 1: " in log.line(number + 1)):
             entry = _entry(body, status, number)
+            if not entry and level and indented.startswith("  "):  # a display name
+                name, _, message = body.partition("  ")
+                entry = Entry("", name, status, Span(number, number), message.strip())
             if entry:
                 entries.append(entry)
                 continue

@@ -88,9 +88,10 @@ def _blocks(pieces: Iterable[str]) -> Iterator[str]:
 
 def _cut_in_line(text: str) -> int:
     """A place that parts no secret, nor a secret from its name."""
+    earliest = BLOCK * 7 // 8
     for pattern in _SAFE_CUTS:
-        for stop in range(BLOCK - _AROUND_A_CUT, BLOCK - 16384, -997):
-            if not (match := pattern.match(text, BLOCK - 16384, stop)):
+        for stop in range(BLOCK - _AROUND_A_CUT, earliest, -997):
+            if not (match := pattern.match(text, earliest, stop)):
                 break
             cut = match.end()
             if can_part(text[cut - _AROUND_A_CUT : cut], text[cut : cut + _AROUND_A_CUT]):

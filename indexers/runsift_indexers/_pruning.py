@@ -13,7 +13,7 @@ class Bounds(NamedTuple):
     """A run goes if it is past any of these. The oldest go first."""
 
     seconds: float | None = None
-    count: int | None = None
+    keep: int | None = None
     size: int | None = None
 
 
@@ -37,7 +37,7 @@ def past_bounds(store: Store, bounds: Bounds) -> list[StoredRun]:
     """The oldest first."""
     with store.snapshot():
         found = runs.newest_runs(store, {})
-        kept = found[: bounds.count]
+        kept = found[: bounds.keep]
         if bounds.seconds is not None:
             oldest = time.time() - bounds.seconds
             kept = [run for run in kept if run.happened >= oldest]

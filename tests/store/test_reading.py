@@ -108,11 +108,12 @@ def test_a_very_long_line_stays_one_line(product, filler):
         (b"", "empty"),
         (b" \r\n\n", "empty"),
         (COMPRESSIONS["gz"](b""), "empty"),
+        (b"\x1b[0m", "empty"),
         (BINARY, "binary"),
         (ARCHIVES["zip"]({}), "holds no log"),
         (b"PK\x03\x04", "damaged"),
     ],
-    ids=["missing", "empty", "blank", "empty-gzip", "binary", "empty-zip", "cut-zip"],
+    ids=["missing", "empty", "blank", "empty-gzip", "colour", "binary", "empty-zip", "cut-zip"],
 )
 def test_what_is_no_log_gets_one_clear_line(product, content, said):
     if content is not None:

@@ -47,6 +47,8 @@ def clean(data: Iterable[bytes], shapes: Sequence[LineShapes], encoding: str = "
     cleaner = _Cleaner()
     for block in _blocks(pieces):
         cleaner.add(block)
+    if not cleaner.shelf.starts:
+        raise NotALogError("it is empty, apart from terminal codes")
     line_count = cleaner.next_line - (not cleaner.mid_line)
     return Cleaned(cleaner.shelf, line_count, cleaner.marks, restorer.restored, cleaner.undecodable)
 

@@ -69,3 +69,20 @@ def test_windows_marks_and_durations():
         ("passed", 0.012),
         ("failed", 2),
     ]
+
+
+@pytest.mark.parametrize(
+    ("title", "name"), [("cart › pays\nby card", "cart › pays by card"), ("Console", "Console")]
+)
+def test_awkward_titles(title, name):
+    log = FAILURE.replace("cart › pays", title) + closing("1 failed, 1 total")
+    [failure] = last_attempt(log).failures
+    assert (failure.test, failure.message) == (f"src/a.test.js › {name}", "Error: declined")
+
+
+def test_reporter_for_github_actions_names_the_file_again_above_its_errors():
+    log = "  FAIL a.test.js (3 ms)\n    ✕ pays (1 ms)\n  FAIL b.test.js (3 ms)\n    ✕ saves\n"
+    for file, title in (("a", "pays"), ("b", "saves")):
+        log += f"::group::Errors thrown in {file}.test.js\n  ● {title}\n\n    no\n\n::endgroup::\n"
+    failures = last_attempt(log + closing("2 failed, 2 total", "2 failed, 2 total")).failures
+    assert [each.test for each in failures] == ["a.test.js › pays", "b.test.js › saves"]

@@ -46,3 +46,20 @@ def test_lost_indents():
     flat = "\n".join(line.strip() for line in text.split("\n"))
     said = [[(f.test, f.message) for f in last_attempt(log).failures] for log in (text, flat)]
     assert said[0] == said[1]
+
+
+def test_output_between_the_counts():
+    log = (FIXTURES / "mocha/dot.log").read_text(encoding="utf-8")
+    found = summary(read(log.replace("  3 failing", "pool closed\n  3 failing")))
+    assert (found["counts"], len(found["failures"])) == ([2, 3, 1, True], 3)
+
+
+def test_early_releases_count_pending_tests_as_complete():
+    found = summary(read("\n  ․․\n\n  2 tests complete (20 ms)\n  1 test pending\n\n"))
+    assert (found["verdict"], found["counts"]) == ("passed", [1, 0, 1, True])
+
+
+def test_early_releases_give_failures_out_of_a_total():
+    attempt = last_attempt("\n  ✖ 1 of 3 tests failed:\n\n  1) cart pays:\n     Error: no\n\n")
+    assert [(each.test, each.message) for each in attempt.failures] == [("cart pays", "Error: no")]
+    assert "mocha" not in read("1 of 3 tests failed:\n  see the report\n").formats

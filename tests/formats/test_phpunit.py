@@ -19,3 +19,18 @@ def test_skips_have_their_reasons():
 def test_fatal_error_of_a_child_process_is_survived():
     text = f"{BANNER}..\nPHP Fatal error:  boom in a.php on line 1\nOK (2 tests, 2 assertions)\n"
     assert last_attempt(text).verdict == "passed"
+
+
+RED = "Time: 00:00.006, Memory: 6.00 MB\n\n{}ERRORS!\nTests: 1, Assertions: 0, Errors: 1.\n"
+
+
+def test_testdox_whose_first_test_fails():
+    log = f"{BANNER}Cart\n ✘ Pays\n   │\n   │ Exception: no\n\n{RED.format('')}"
+    assert [each.test for each in last_attempt(log).failures] == ["Cart: Pays"]
+
+
+def test_invalid_data_provider():
+    for section, name in (("error", "Error"), ("PHPUnit error", "CartTest::testPays")):
+        entry = f"There was 1 {section}:\n\n1) {name}\nThe data provider is invalid.\n\n"
+        log = f"{BANNER}Eprinted by a test\n\n{RED.format(entry)}"
+        assert [each.test for each in last_attempt(log).failures] == [name]

@@ -118,3 +118,72 @@ def test_an_error_that_a_plugin_lists_as_failed_keeps_its_reason():
     section = SECTION.replace("TestShop", "ERROR at setup of TestShop", 1)
     text = f"{HEADER}{section}== short test summary info ==\nFAILED {TEA}\n== 1 error in 0.12s ==\n"
     assert [each.message for each in last_attempt(text).failures] == ["assert 3 == 4"]
+
+
+def bars(text):
+    return f"===== {text} =====\n"
+
+
+INNER_FAILURE = f"{bars('FAILURES')}{SECTION}"
+SCRATCH = "/tmp/pytest-of-ci/pytest-1/test_plugin0"
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        f"{bars('test session starts')}rootdir: {SCRATCH}\n\ntest_x.py F [100%]\n"
+        f"{INNER_FAILURE}{bars('1 failed in 0.05s')}",
+        f"     in: {SCRATCH}\nF [100%]\n{INNER_FAILURE}1 failed in 0.05s\n",
+    ],
+    ids=["headed", "quiet"],
+)
+@pytest.mark.parametrize("captured", [False, True])
+def test_session_that_a_passing_test_ran_is_not_counted(inner, captured):
+    if captured:
+        body = f"t.py::test_plugin PASSED [100%]\n{bars('PASSES')}___ test_plugin ___\n{inner}"
+    else:
+        body = f"t.py::test_plugin \n{inner}PASSED\n"
+    attempt = last_attempt(f"{HEADER}{body}{bars('1 passed in 1.00s')}")
+    assert (attempt.verdict, count(attempt.tallies)) == ("passed", (1, 0, 0, True))
+    assert [each.name for each in results(attempt)] == ["t.py::test_plugin"]
+
+
+@pytest.mark.parametrize("red_first", [False, True])
+def test_sessions_side_by_side_add_up(red_first):
+    ends = [bars("2 passed in 1.00s"), INNER_FAILURE + bars("1 failed, 1 passed in 1.10s")]
+    progress = "t.py .. [100%]\nt.py .F [100%]\n"
+    attempt = last_attempt(HEADER * 2 + progress + "".join(ends[:: -1 if red_first else 1]))
+    assert count(attempt.tallies) == (3, 1, 0, True)
+    assert [each.message for each in attempt.failures] == ["assert 3 == 4"]
+
+
+@pytest.mark.parametrize(
+    "later",
+    [".. [100%]\n2 passed in 0.10s\n", HEADER + bars("2 passed in 0.10s") * 2],
+    ids=["quiet", "printed twice"],
+)
+def test_later_summary_does_not_finish_a_session_that_died(later):
+    assert last_attempt(f"{HEADER}t.py .\n$ pytest\n{later}").verdict == "incomplete"
+
+
+def test_parameter_that_looks_like_the_start_of_a_message():
+    name = "t.py::test_sum[x[0] - 1]"
+    log = f"{HEADER}{name} FAILED [100%]\n{bars('FAILURES')}___ test_sum[x[0] - 1] ___\nE  no\n"
+    log += f"{bars('short test summary info')}FAILED {name} - no\n{bars('1 failed in 0.10s')}"
+    assert [each.test for each in last_attempt(log).failures] == [name]
+
+
+def test_skips_have_reasons_without_verbose_lines():
+    log = f"{HEADER}t.py ss. [100%]\n{bars('short test summary info')}"
+    log += f"SKIPPED [2] t.py:12: no card reader\n{bars('1 passed, 2 skipped in 0.10s')}"
+    attempt = last_attempt(log)
+    assert count(attempt.tallies) == (1, 0, 2, True)
+    assert [(each.name, each.message) for each in results(attempt)] == [
+        ("t.py:12", "no card reader")
+    ] * 2
+
+
+def test_retry_is_an_earlier_failure():
+    log = f"{HEADER}t.py::test_a RETRY [100%]\nt.py::test_a PASSED [100%]\n"
+    [result] = results(last_attempt(log + bars("1 passed, 1 retried in 0.10s")))
+    assert (result.status, result.earlier) == ("passed", ("failed",))

@@ -37,3 +37,16 @@ def test_coverage_threshold_fails_a_green_run():
 def test_code_page_garbage():
     data = (FIXTURES / "vitest/verbose.log").read_bytes()
     assert summary(read(data.decode("cp437")))["tests"] == summary(read(data))["tests"]
+
+
+@pytest.mark.parametrize(
+    ("label", "project"), [("", ""), ("|web| ", "web > "), ("web  ", "web > ")]
+)
+def test_path_with_spaces(label, project):
+    log = f"{BANNER}⎯⎯ Failed Tests 1 ⎯⎯\n\n FAIL  {label}my shop/a b.test.js > pays\nError: no\n"
+    [failure] = last_attempt(log).failures
+    assert failure.test == f"{project}my shop/a b.test.js > pays"
+
+
+def test_output_between_the_closing_counts():
+    assert last_attempt(BANNER + GREEN.replace("(1)\n", "(1)\npool closed\n")).verdict == "passed"

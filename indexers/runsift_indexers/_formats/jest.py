@@ -14,6 +14,8 @@ from runsift_indexers._format import Format
 from runsift_indexers._text.log import Log
 from runsift_indexers._traces.javascript import (
     CROSS,
+    ERROR_OPENING,
+    FRAME_LINE,
     TICK,
     counts_in,
     exactly,
@@ -28,7 +30,7 @@ from runsift_indexers._traces.javascript import (
 _BULLET = marks("●")
 _STARTS = (
     rf" *+(?:PASS |FAIL |{_BULLET} |Tests: |Test Suites: |Summary of all f|Jest: |No tests found"
-    r"|(?:› )?\d+ tests? (?:passed|failed))"
+    r"|(?:› )?\d+ tests? (?:passed|failed)|(?:##\[group\]|::group::)Errors thrown)"
 )
 # FAIL web src/cart.test.js (5.1 s, 80 MB heap size)
 _FILE = re.compile(
@@ -53,6 +55,11 @@ _TIME = re.compile(r"Time: ++(?P<amount>\d+(?:\.\d+)?) ?(?P<unit>m?s)")
 # Jest: "global" coverage threshold for branches (90%) not met: 50%
 _REFUSAL = re.compile(r"Jest: .*(?:[Cc]overage|[Uu]ncovered)|No tests found, exiting with code 1")
 _SEPARATOR = re.compile(rf" {marks('›')} ")
+# Early releases, and logs that lost their blank lines, have the error straight under its title.
+_OLD_BODY = re.compile(rf" *+(?:- |at |expect\(|console\.|{ERROR_OPENING})")
+# ##[group]Errors thrown in src/cart.test.js        (the reporter for GitHub Actions)
+_GROUP = re.compile(r"(?:##\[group\]|::group::)Errors thrown in (?P<path>.+)")
+_LONGEST_TITLE = 6
 _NOT_RUN = ("Test suite failed to run", "Runtime Error")
 _BAD_SETUP = ("Validation Error", "Unrecognized CLI Parameter", "Multiple configs found")
 _NOTICES = ("Deprecation Warning", "Validation Warning", " Cannot log after", " process.exit")
@@ -97,6 +104,8 @@ def _parse(log: Log) -> Iterator[Event]:
         if text.startswith(("PASS", "FAIL")):
             if match := _FILE.match(line):
                 _open_file(log, run, match, number)
+        elif group := _GROUP.match(text):
+            run.project, run.file, run.file_failed, run.depth = "", group["path"], True, 0
         elif text.startswith("Summary"):
             run.repeating = True
         elif _TOTALS.match(text) or _OLD_TOTALS.match(text):
@@ -167,9 +176,8 @@ def _listed(log: Log, run: _Run, start: int) -> Iterator[Result]:
 
 def _section(log: Log, run: _Run, number: int, limit: int) -> Iterator[Problem]:
     """Take in what stands under one bullet, which need not be a failure."""
-    match = _HEADING.match(log.line(number))
-    title = match["title"].rstrip() if match else ""
-    if title == "Console" or title.startswith(_NOTICES):
+    title, last = _title(log, number, limit)
+    if title.startswith(_NOTICES) or (title == "Console" and _is_logged(log, number)):
         return
     if title.startswith(_BAD_SETUP) and not run.start:
         block = Span(number, min(limit, number + 4))
@@ -178,8 +186,8 @@ def _section(log: Log, run: _Run, number: int, limit: int) -> Iterator[Problem]:
         return
     if run.file and not (run.file_failed and indent_of(log.line(number)) <= run.depth + 2):
         return
-    block = indented_block(log, number, limit)
-    message = headline(log, number + 1, block.end)
+    block = indented_block(log, number, limit, last)
+    message = headline(log, last + 1, block.end)
     if run.file:
         run.certain = True
         run.reach(block.end)
@@ -195,6 +203,29 @@ def _section(log: Log, run: _Run, number: int, limit: int) -> Iterator[Problem]:
         return
     status = Status.TIMEOUT if _timed_out(message) else Status.FAILED
     run.errors.append(error._replace(status=status, message=message, block=block))
+
+
+def _title(log: Log, heading: int, limit: int) -> tuple[str, int]:
+    """A title and its last line. One with newlines goes on to the blank line above its error."""
+    match = _HEADING.match(log.line(heading))
+    parts = [match["title"].rstrip() if match else ""]
+    if parts[0] in ("Console", *_NOT_RUN):
+        return parts[0], heading
+    for number, text in log.lines(heading + 1, min(heading + _LONGEST_TITLE, limit)):
+        if not text.strip():
+            if indent_of(log.line(number + 1)) == indent_of(log.line(heading)) + 2 > 2:
+                return " ".join(parts), number - 1
+            break
+        if _OLD_BODY.match(text):
+            break
+        parts.append(text.strip())
+    return parts[0], heading
+
+
+def _is_logged(log: Log, heading: int) -> bool:
+    """What a file logged stands under a bullet too, but a test may have the same title."""
+    below = [text.strip() for _, text in log.lines(heading + 1, heading + _LONGEST_TITLE)]
+    return not any(below[1:-1]) or any(text.startswith("console.") for text in below)
 
 
 def _timed_out(message: str) -> bool:
@@ -242,6 +273,8 @@ def _close(
     )
 
 
+_FILE_LINE = r"(?:PASS|FAIL) +(?:\S{1,60} +)??\S{1,300}\.[cm]?[jt]sx?\b"
+
 FORMAT = Format(
     name="jest",
     kind="test console",
@@ -254,4 +287,18 @@ FORMAT = Format(
         r"● (?:Validation Error|Unrecognized CLI|Multiple configs)",
     ),
     parse=_parse,
+    openings=(
+        _FILE_LINE,
+        r"● ",
+        r"(?:Test Suites|Tests|Snapshots|Time): +\d",
+        r"Summary of all failing tests|Ran all test suites|Jest: |No tests found, ",
+        r"(?:> +)?\d+ \|(?= )",
+        FRAME_LINE,
+    ),
+    endings=(
+        rf"^{FRAME_LINE}",
+        rf"{_FILE_LINE}(?: \(\d[^()]{{0,40}}\))?+ *",
+        rf"^● (?:\S+ ){{0,60}}?\S+(?:  *(?= )|(?= (?:expect\(|thrown:|console\.|{ERROR_OPENING})))",
+        r"^● Test suite failed to run(?= \S)",
+    ),
 )

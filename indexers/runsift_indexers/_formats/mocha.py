@@ -7,11 +7,15 @@ print ticks, so those are read only where an epilogue follows or the run opened 
 import re
 import shlex
 from collections.abc import Generator, Iterator
+from typing import NamedTuple
 
 from runsift_indexers._events import Event, Invocation, Result, Span, Status, Totals
 from runsift_indexers._format import Format
 from runsift_indexers._text.log import Log
 from runsift_indexers._traces.javascript import (
+    CROSS,
+    ERROR_OPENING,
+    FRAME_LINE,
     LONGEST_BLOCK,
     TICK,
     headline,
@@ -22,16 +26,25 @@ from runsift_indexers._traces.javascript import (
 
 _DEEPEST = 20
 _NEAR = 200
+_MOST_INTERLEAVED = 12
 # How other tools that print ticks end.
 _FOREIGN = (
     r"Tests: |Test Files |SUMMARY:|Finished in |Executed \d|\S{1,3} tests \d|\d+ specs?, "
     r"|\d+ tests? (?:passed|failed)|total: +\d|\d+ passed|PASS |FAIL "
 )
-_STARTS = rf" *+(?:{TICK} |\d+\) |\d+ passing|{_FOREIGN})"
+_EARLY_COUNT = rf"(?:{CROSS} )?\d+ (?:of \d+ tests? failed:|tests? complete )"
+_STARTS = rf" *+(?:{TICK} |\d+\) |\d+ passing|{_EARLY_COUNT}|{_FOREIGN})"
 # 2 passing (97ms)
 _PASSING = re.compile(
     r"(?P<count>\d{1,9}) passing \((?P<amount>\d+(?:\.\d+)?)(?P<unit>ms|[smh])\)$"
 )
+# Before Mocha 1.12, one of: ✔ 3 tests complete (5 ms)        ✖ 2 of 5 tests failed:
+_EARLY = re.compile(
+    rf"(?:(?:{TICK}|{CROSS}) )?(?:(?P<failed>\d{{1,9}}) of (?=.*:$))?(?P<all>\d{{1,9}}) tests? "
+    r"(?(failed)failed:|complete \((?P<amount>\d+) ?(?P<unit>ms|[smh])[a-z]*\))$"
+)
+# • 1 test pending
+_EARLY_PENDING = re.compile(r"(?:\S+ )?(?P<count>\d{1,9}) tests? pending$")
 # 3 failing
 _OTHERS = re.compile(r"(?P<count>\d{1,9}) (?P<word>pending|failing|skipped)$")
 # ✔ adds prices (60ms), or from the list reporter: ✔ cart adds prices: 60ms
@@ -45,6 +58,14 @@ _HOOK = re.compile(r'"(?:before|after) (?:all|each)" hook')
 _TIMED_OUT = re.compile(r"Error: [Tt]imeout of \d+ms exceeded")
 
 
+class _Epilogue(NamedTuple):
+    span: Span
+    totals: Totals
+    seconds: float | None
+    whole: bool
+    """No count can be missing from its end."""
+
+
 def _parse(log: Log) -> Iterator[Event]:
     ticks: list[int] = []
     numbered: list[int] = []
@@ -53,8 +74,8 @@ def _parse(log: Log) -> Iterator[Event]:
         if number <= read_to:
             continue
         text = line.strip()
-        if passing := _PASSING.match(text):
-            read_to = yield from _finished(log, passing, number, ticks, numbered, since)
+        if epilogue := _epilogue(log, number, text, len(ticks)):
+            read_to = yield from _finished(log, epilogue, ticks, numbered, since)
             ticks, numbered, since = [], [], read_to
         elif text[0].isdigit() and (match := _NUMBERED.match(text)):
             if match["index"] == "1" and line.startswith("  "):
@@ -139,22 +160,44 @@ def _is_noise(text: str) -> bool:
     return text.startswith(("at ", "}", "]")) or text.endswith((",", "{", "[", ";"))
 
 
+def _epilogue(log: Log, line: int, text: str, ticks: int) -> _Epilogue | None:
+    if passing := _PASSING.match(text):
+        counts, end = {"pending": 0, "failing": 0, "skipped": 0}, line
+        # What tests left running may still print, between the counts.
+        for number, below in log.lines(line + 1, line + _MOST_INTERLEAVED):
+            if counts["failing"] or " passing (" in below:
+                break
+            if other := _OTHERS.match(below.strip()):
+                counts[other["word"]], end = int(other["count"]), number
+        failed, skipped = counts["failing"], counts["pending"] + counts["skipped"]
+        # Restoring newlines ends the last line, whether or not it was cut short.
+        cut = log.line(end + 1)[:1].isdigit() if log.restored else is_cut(log, end + 1)
+        totals = Totals(int(passing["count"]), failed, skipped)
+        seconds = seconds_of(passing["amount"], passing["unit"])
+        return _Epilogue(Span(line, end), totals, seconds, bool(failed) or not cut)
+    if not (" test" in text and (early := _EARLY.match(text))):
+        return None
+    pending = _EARLY_PENDING.match(log.line(line + 1).strip())
+    failed, skipped = int(early["failed"] or 0), int(pending["count"]) if pending else 0
+    passed = max(int(early["all"]) - failed - skipped, 0)
+    if failed and not any("1)" in each for _, each in log.lines(line + 1, line + 2)):
+        return None  # other runners use the same words
+    # After a failure the total also holds tests that are pending or never ran.
+    totals = Totals(min(passed, ticks or passed) if failed else passed, failed, skipped)
+    seconds = seconds_of(early["amount"], early["unit"])
+    return _Epilogue(Span(line, line + bool(pending)), totals, seconds, True)
+
+
 def _finished(
-    log: Log, passing: re.Match[str], line: int, ticks: list[int], numbered: list[int], since: int
+    log: Log, epilogue: _Epilogue, ticks: list[int], numbered: list[int], since: int
 ) -> Generator[Event, None, int]:
-    """Yield the run whose epilogue starts at `line`, and return the last line of it."""
+    """Yield the run that `epilogue` ends, and return the last line of it."""
+    (line, end), totals = epilogue.span, epilogue.totals
     margin = max(indent_of(log.line(line)) - 2, 0)
-    counts, end = {"pending": 0, "failing": 0, "skipped": 0}, line
-    while other := _OTHERS.match(log.line(end + 1).strip()):
-        counts[other["word"]] = int(other["count"])
-        end += 1
-    totals = Totals(int(passing["count"]), counts["failing"], counts["pending"] + counts["skipped"])
     own = ticks[-totals.passed :] if totals.passed else []
     if own and len(own) < totals.passed and own[-1] < line - _NEAR:
         own = []
-    first = min(
-        [*own[:1], *(numbered[-1:] if totals.failed or is_cut(log, end + 1) else ())] or [0]
-    )
+    first = min([*own[:1], *(numbered[-1:] if totals.failed or not epilogue.whole else ())] or [0])
     start = _top(log, first, since, margin) if first else line
     listed = list(_tree(log, start, line - 1, margin))
     passed, crossed, skipped = (
@@ -162,11 +205,7 @@ def _finished(
         for status in (Status.PASSED, Status.FAILED, Status.SKIPPED)
     )
     # The count of failures comes last, so only a full list of ticks can stand in for it.
-    finished = (
-        bool(totals.failed)
-        or not is_cut(log, end + 1)
-        or (bool(passed) and len(passed) == totals.passed and not crossed)
-    )
+    finished = epilogue.whole or (bool(passed) and len(passed) == totals.passed and not crossed)
     failures = list(_failures(log, end, totals.failed))
     results = passed[max(len(passed) - totals.passed, 0) :] + failures
     results += crossed[len(failures) : totals.failed if finished else None]
@@ -179,7 +218,7 @@ def _finished(
         finished,
         totals._replace(failed=totals.failed if finished else len(crossed)),
         lists_passes=False,
-        seconds=seconds_of(passing["amount"], passing["unit"]),
+        seconds=epilogue.seconds,
     )
     return end
 
@@ -221,7 +260,7 @@ def _title(log: Log, heading: int, limit: int) -> tuple[str, int]:
         parts.append(line.strip() if parts else line.partition(")")[2].strip())
         goes_on = indent_of(log.line(number + 1)) == depth + 3 + 2 * len(parts)
         if parts[-1].endswith(":") and not goes_on:
-            return " ".join(filter(None, parts))[:-1].rstrip(), number + 1
+            return " ".join(" ".join(parts)[:-1].split()), number + 1
     return parts[0], heading + 1
 
 
@@ -241,10 +280,20 @@ def _end(log: Log, body: int, limit: int, depth: int) -> int:
     return end
 
 
+_TITLE = r"(?:(?!\d\) | passing \().){1,400}?:"
+
 FORMAT = Format(
     name="mocha",
     kind="test console",
     reads="Mocha: the spec, list, dot and other console reporters, failed hooks",
-    triggers=(r"^ *\d+ passing \(", rf"^    +{TICK} "),
+    triggers=(r"^ *\d+ passing \(", rf"^    +{TICK} ", r" tests? (?:complete \(\d|failed:$)"),
     parse=_parse,
+    openings=(r"\d+ passing \(\d", rf"\d+\) (?={_TITLE} +{ERROR_OPENING})", FRAME_LINE),
+    endings=(
+        rf"^{FRAME_LINE}",
+        r"^\d+ passing \(\w+\) *",
+        r"^\d+ pending *",
+        r"^\d+ failing *",
+        rf"^\d+\) {_TITLE} *(?= {ERROR_OPENING})",
+    ),
 )

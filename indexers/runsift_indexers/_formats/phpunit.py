@@ -34,7 +34,8 @@ _MARKERS = (
 _BANNER = re.compile(r"PHPUnit \d\S* (?:by Sebastian|#)")
 # `phpunit --version` prints the banner too, so a run needs one of these after it.
 _UNDER_WAY = re.compile(
-    r"Runtime: |Configuration(?::| read)|Testing |Random [Ss]eed|[.FEWSIRDN]+(?:$| +\d+ / |PHP )| ✔"
+    r"Runtime: |Configuration(?::| read)|Testing |Random [Ss]eed|[.FEWSIRDN]+(?:$| +\d+ / |PHP )"
+    r"| [✔✘↩∅☢⚠] "
 )
 # There were 2 failures:        1 test triggered 1 deprecation:
 _SECTION = re.compile(r"(?:There w(?:as|ere) \d+|\d+ tests? triggered) (?P<what>.+?)s?:$")
@@ -57,6 +58,7 @@ _FATAL = re.compile(r"(?:PHP )?(?:Fatal|Parse) error: ++(?P<text>.+)")
 _FATAL_PLACE = re.compile(r" in (?P<file>\S++) on line (?P<line>\d+)$")
 _STATUSES = {
     "error": Status.ERROR,
+    "PHPUnit error": Status.ERROR,
     "failure": Status.FAILED,
     "skipped test": Status.SKIPPED,
     "incomplete test": Status.SKIPPED,
@@ -100,6 +102,7 @@ def _parse(log: Log) -> Iterator[Event]:
         elif section := _SECTION.match(text):
             run.section, run.ordinal = section["what"], 0
         elif text.startswith("Time: ") and ", Memory: " in text and (time := _TIME.match(text)):
+            run.reach(number)
             parts = enumerate(reversed(time["amount"].split(":")))
             run.seconds = sum(float(part) * 60**at for at, part in parts)
             run.seconds *= _SECONDS.get(time["unit"], 1)

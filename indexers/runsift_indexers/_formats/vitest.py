@@ -34,8 +34,11 @@ _STARTS = (
 )
 # RUN  v3.2.7 /home/ci/demo
 _BANNER = re.compile(r"(?:RUN|DEV) ++v\d+\.\d+\.\d+\S*+ ")
+# Titles may end in a file's name too, so only a test file's path may have spaces.
 _PATH = (
-    r"(?:\|?(?P<project>[^|>]{1,60}?)(?:\| |  ))??(?P<file>[^\s|>]+\.(?:[cm]?[jt]sx?|vue|svelte))"
+    r"(?:\|?(?P<project>[^|>]{1,60}?)(?:\| |  ))??"
+    r"(?P<file>(?:[^\s|>]+|(?:[^\s|>]++ ){1,8}[^\s|>]+\.(?:test|spec))"
+    r"\.(?:[cm]?[jt]sx?|vue|svelte|mdx?|feature))"
 )
 # ✓ |web| cart.test.js > cart > adds prices 2ms, or: ❯ cart.test.js (6 tests | 3 failed) 14ms
 _PLACE = re.compile(rf"{_PATH}(?::\d+:\d+)?(?: > (?P<title>.+)| ++(?P<whole>[(\[].*)|$)")
@@ -93,9 +96,9 @@ def _parse(log: Log) -> Iterator[Event]:
                     yield from _close(log, run, number - 1)
                 run, seen = _Run(number, number, announced=True), True
         elif totals := _TOTALS.match(text):
-            if log.line(number - 1).lstrip().startswith("Test Files") and (
-                invocation := _summary(log, run, number, totals)
-            ):
+            above = (each.strip() for _, each in log.lines(number - 3, number - 1))
+            files = [each for each in above if each.startswith("Test Files")]
+            if files and (invocation := _summary(log, run, number, totals, files[-1])):
                 yield from _close(log, run, number - 2, invocation)
                 run, seen = _Run(), True
         elif text.startswith(("ERROR", "No test")):
@@ -188,11 +191,13 @@ def _explain(log: Log, run: _Run, limit: int) -> None:
     run.headings = []
 
 
-def _summary(log: Log, run: _Run, number: int, totals: re.Match[str]) -> Invocation | None:
+def _summary(
+    log: Log, run: _Run, number: int, totals: re.Match[str], files: str
+) -> Invocation | None:
     """None for the status display that a terminal gets while tests still run."""
     after = [text.strip() for _, text in log.lines(number + 1, number + 5)]
     duration = next(filter(None, map(_DURATION.match, after)), None)
-    files, counts = log.line(number - 1), counts_in(totals.string)
+    counts = counts_in(totals.string)
     whole = sum(counts.values()) == int(totals["all"] or 0)
     if not (duration["parts"] if duration else whole) and not (
         whole and number + len(after) >= log.line_count

@@ -16,6 +16,9 @@ _COUNT = re.compile(r"(?<!\d)(?P<number>\d{1,9}) (?:tests? )?(?P<word>[a-z]+)")
 _PAST_MESSAGE = re.compile(r"at \S|❯ |(?:> )?\d+ ?\|")
 # Expected: 2
 _COMPARED = re.compile(r"(?:Expected|Received)[\w ]{0,30}:")
+# For logs without newlines: how a stack's line goes, and how an error's message opens.
+FRAME_LINE = r" {0,24}at (?:[^\s(]{1,200} ){0,3}\(?[^\s()]{1,300}:\d+:\d+\)?"
+ERROR_OPENING = r"(?:Uncaught )?\w{0,40}Error(?::| \[)"
 
 
 def marks(symbols: str) -> str:
@@ -52,10 +55,13 @@ def seconds_of(amount: str | None, unit: str | None = "ms") -> float | None:
     return round(float(amount) * {"s": 1, "m": 60, "h": 3600}.get(unit or "", 0.001), 6)
 
 
-def indented_block(log: Log, heading: int, limit: int) -> Span:
-    """A heading and what is indented under it; where indents were lost, all up to `limit`."""
-    depth, end, indented = indent_of(log.line(heading)), heading, None
-    for number in range(heading + 1, min(limit, heading + LONGEST_BLOCK, log.line_count) + 1):
+def indented_block(log: Log, heading: int, limit: int, last: int = 0) -> Span:
+    """A heading and what is indented under it; where indents were lost, all up to `limit`.
+
+    `last` is the heading's last line, if it has several.
+    """
+    depth, end, indented = indent_of(log.line(heading)), max(heading, last), None
+    for number in range(end + 1, min(limit, heading + LONGEST_BLOCK, log.line_count) + 1):
         text = log.line(number)
         if not text.strip():
             continue

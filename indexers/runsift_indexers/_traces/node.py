@@ -75,7 +75,7 @@ def _stacks(log: Log) -> Iterator[tuple[Span, tuple[Frame, ...]]]:
     frames: list[Frame] = []
     end, scripted = 0, False
     for number, line in log.find(starts=rf"[ \t]*+(?:at|{_POINTER}) "):
-        if not (frame := _frame(line.strip(), number)):
+        if not (frame := frame_at(line.strip(), number)):
             continue
         if frames and number > end + 1 and not _only_source(log, end + 1, number - 1):
             if scripted:
@@ -94,7 +94,7 @@ def _only_source(log: Log, start: int, end: int) -> bool:
     return end - start < 10 and all(_SOURCE.match(t) or t.startswith("... ") for t in between)
 
 
-def _frame(text: str, number: int) -> Frame | None:
+def frame_at(text: str, number: int) -> Frame | None:
     match = _CALL.match(text) or _BARE.match(text) or _POINTED.match(text)
     if not match:
         return None

@@ -14,7 +14,7 @@ from runsift_indexers._events import (
 from runsift_indexers._format import Format
 from runsift_indexers._formats.pytest import endings
 from runsift_indexers._formats.pytest.progress import WORD, Progress, read_progress
-from runsift_indexers._formats.pytest.results import join, rerun
+from runsift_indexers._formats.pytest.results import join, rerun, skips_by_place
 from runsift_indexers._formats.pytest.sessions import COUNTED, TITLES, Session, sessions
 from runsift_indexers._text.log import Log
 
@@ -25,7 +25,7 @@ def _parse(log: Log) -> Iterator[Event]:
     previous: Session | None = None
     quoted: list[Session] = []
     for session in sessions(log):
-        progress = read_progress(log, session.progress, session.headed)
+        progress = read_progress(log, session)
         if _is_real(session, progress, previous):
             yield from _events(log, session, progress, previous is None)
             previous = session
@@ -47,6 +47,8 @@ def _events(log: Log, session: Session, progress: Progress, is_first: bool) -> I
     summary, results = session.summary, progress.results
     verbose = bool(results)
     yield from join(log, session, results)
+    if not verbose:
+        results += skips_by_place(log, session)
     start = session.start
     if not session.headed:
         lines = (progress.first, *(line for _, line in session.titles[:1]), session.end)
@@ -67,7 +69,7 @@ def _events(log: Log, session: Session, progress: Progress, is_first: bool) -> I
         yield Caveat(f"The log is partial: it starts inside a pytest session{counted}.", start)
     totals = summary.totals if summary else None if verbose else progress.lettered
     # Files skipped while collecting have no line, and a failed teardown is counted twice.
-    whole = verbose and session.headed and not progress.torn_down
+    whole = verbose and session.headed and not (progress.torn_down or session.joined)
     unlisted = totals and totals.skipped > sum(each.status in _UNRUN for each in results)
     last = max((progress.last, start, *(each.line for each in results)))
     yield Invocation(

@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import chain
 
 from runsift_indexers._events import Result, Span, Status, Totals
+from runsift_indexers._formats.pytest.sessions import Session
 from runsift_indexers._text.log import Log
 
 STATUSES = {
@@ -17,7 +19,7 @@ STATUSES = {
     "xfail": Status.XFAILED,
     "XPASS": Status.XPASSED,
 }
-WORD = r"PASSED|FAILED|ERROR|SKIPPED|XFAIL|xfail|XPASS|RERUN"
+WORD = r"PASSED|FAILED|ERROR|SKIPPED|XFAIL|xfail|XPASS|RERUN|RETRY"
 PATH = r"(?:[A-Z]:)?[^\s:]++"
 # tests/test_shop.py::TestBasket::test_total[at 2:30 - large]
 NODE = rf"{PATH}::[^\s\[]++(?:\[.*?\])?"
@@ -79,7 +81,7 @@ class Progress:
         started = self.running.pop(name, line)
         self.saw(started)
         self.last = line
-        if word == "RERUN":
+        if word in ("RERUN", "RETRY"):
             self.reruns[name] = self.reruns.get(name, 0) + 1
             return
         reason, seconds, mark = said.group("reason", "seconds", "mark") if said else (None,) * 3
@@ -108,10 +110,12 @@ def plain_name(node: str) -> str:
     return node.replace("::()::", "::")
 
 
-def read_progress(log: Log, span: Span, headed: bool) -> Progress:
+def read_progress(log: Log, session: Session) -> Progress:
     seen = Progress()
     parallel, passed = False, Status.PASSED
-    for number, line in log.find(starts=_WANTED, start=span.start, end=span.end):
+    span, headed = session.progress, session.headed
+    found = (log.find(starts=_WANTED, start=start, end=end) for start, end in session.own(span))
+    for number, line in chain.from_iterable(found):
         if seen.marked and not (seen.running or seen.reruns) and (match := _PLAIN_PASS.match(line)):
             name, file, took = match.groups()
             seen.results.append(Result(name, passed, number, float(took) if took else None, file))

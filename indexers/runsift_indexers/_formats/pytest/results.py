@@ -8,6 +8,7 @@ import re
 import shlex
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from itertools import repeat
 
 from runsift_indexers._events import FAILING, Result, Span, Status, TraceReport
 from runsift_indexers._formats.pytest.progress import PATH, STATUSES, plain_name
@@ -24,24 +25,29 @@ _LISTED = re.compile(
     r"(?: - (?P<message>.*)|(?(word)(?<!\])|) (?P<reason>[^\[].*)|)$"
 )
 # SKIPPED [2] tests/test_shop.py:32: no card reader
-_SKIPS = re.compile(rf"SKIP(?:PED)? \[\d+\] (?P<file>{PATH})(?::\d+)?: (?P<reason>.*)")
+_SKIPS = re.compile(
+    rf"SKIP(?:PED)? \[(?P<count>\d{{1,9}})\] (?P<place>(?P<file>{PATH})(?::\d+)?): (?P<reason>.*)"
+)
 # 1.50s call     tests/test_shop.py::test_tea
 _DURATION = re.compile(r"(?P<seconds>\d{1,9}\.\d+)s (?:call|setup|teardown) +(?P<name>.+)")
 # worker 'gw0' crashed while running 'tests/test_death.py::test_crash'
 _CRASHED = re.compile(r"[Ww]orker '?gw\d+'? crashed while running ['\"](?P<name>.+)['\"]")
 # TestSizes.test_even (size=3)       test_named [first]
 _SUBTEST = re.compile(r"(?P<test>[^\s\[]++(?:\[.*?\])?) (?P<which>[\[(].*[\])])$")
+_MOST_DASHES = 10
+_MOST_SKIPS = 100_000
 
 
 def join(log: Log, session: Session, results: list[Result]) -> list[TraceReport]:
     """Complete `results`, which are those of the progress lines, and return their traces."""
     sections: list[Section] = []
     for title, span in session.parts():
-        if title == "short test summary info":
-            _add_listed(log, span, results)
-        elif title in ("FAILURES", "ERRORS"):
+        if title in ("FAILURES", "ERRORS"):
             found = list(read_sections(log, session, span, Status.FAILED))
             sections += found or read_one_liners(log, span)
+    for title, span in session.parts():
+        if title == "short test summary info":
+            _add_listed(log, span, results, {each.title for each in sections})
     for title, span in session.parts():
         if title.startswith("slowest"):
             _add_durations(log, span, results)
@@ -66,6 +72,17 @@ def join(log: Log, session: Session, results: list[Result]) -> list[TraceReport]
     return [each.account.report for each in sections if each.account and each.account.report]
 
 
+def skips_by_place(log: Log, session: Session) -> Iterator[Result]:
+    """Without `-v`, `-rs` gives each skip's reason and place, and never its test's name."""
+    left = min(session.summary.totals.skipped, _MOST_SKIPS) if session.summary else 0
+    parts = (span for title, span in session.parts() if title == "short test summary info")
+    for number, line in (each for span in parts for each in log.lines(*span)):
+        if (skips := _SKIPS.match(line.strip())) and (count := int(skips["count"])) <= left:
+            place, reason, left = skips["place"], skips["reason"], left - count
+            result = Result(place, Status.SKIPPED, number, message=reason, location=place)
+            yield from repeat(result, count)
+
+
 def rerun(name: str) -> str:
     subtest = _SUBTEST.match(name)
     node = subtest["test"] if subtest else name
@@ -78,7 +95,7 @@ def _heading(name: str) -> str:
     return (stem.partition("::")[2] or stem).replace("::", ".") + bracket + parameters
 
 
-def _add_listed(log: Log, span: Span, results: list[Result]) -> None:
+def _add_listed(log: Log, span: Span, results: list[Result], headings: set[str]) -> None:
     """Under xdist the two lists may give paths from different folders, so files' names count."""
 
     def key(name: str, status: Status) -> tuple[str, str, Status]:
@@ -97,6 +114,8 @@ def _add_listed(log: Log, span: Span, results: list[Result]) -> None:
         if skips := _SKIPS.match(text):
             reasons[skips["file"]].add(skips["reason"])
         elif (match := _LISTED.match(text)) and (entry := _listed(match, number)):
+            if "]" in entry.message and key(entry.name, entry.status) not in known:
+                entry = _with_whole_parameters(entry, headings)
             if places := known.get(key(entry.name, entry.status)):
                 at = places.popleft()
                 results[at] = results[at]._replace(message=entry.message or results[at].message)
@@ -127,6 +146,18 @@ def _listed(match: re.Match[str], number: int) -> Result | None:
     seconds = float(match["seconds"]) if match["seconds"] else None
     message = match["message"] or match["reason"] or ""
     return Result(name, STATUSES[word or "FAILED"], number, seconds, suite, message)
+
+
+def _with_whole_parameters(entry: Result, headings: set[str]) -> Result:
+    """A parameter may hold `] - `, which also parts a name from its message."""
+    if _heading(entry.name) in headings:
+        return entry
+    pieces = entry.message.split(" - ")
+    for taken in range(1, min(len(pieces), _MOST_DASHES) + 1):
+        name = " - ".join([entry.name, *pieces[:taken]])
+        if _heading(name) in headings:
+            return entry._replace(name=name, message=" - ".join(pieces[taken:]))
+    return entry
 
 
 def _add_durations(log: Log, span: Span, results: list[Result]) -> None:

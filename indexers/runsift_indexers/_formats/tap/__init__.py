@@ -6,14 +6,22 @@ the streams belong to the harness's run, so that each point counts once.
 
 from collections.abc import Iterator
 
-from runsift_indexers._events import Event
+from runsift_indexers._events import Event, Problem, Result
 from runsift_indexers._format import Format
+from runsift_indexers._formats.tap.points import stack_in
 from runsift_indexers._formats.tap.prove import harness_runs
 from runsift_indexers._formats.tap.streams import streams
 from runsift_indexers._text.log import Log
 
 
 def _parse(log: Log) -> Iterator[Event]:
+    for event in _events(log):
+        yield event
+        if isinstance(event, Result | Problem) and event.block:
+            yield from stack_in(log, event.block, event.message)
+
+
+def _events(log: Log) -> Iterator[Event]:
     runs = harness_runs(log)
     run = next(runs, None)
     for stream in streams(log):

@@ -1,11 +1,14 @@
 """One test point: its line, and the details under it, which may be YAML, comments or plain text."""
 
 import re
+from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
-from runsift_indexers._events import Result, Span, Status
+from runsift_indexers._events import Result, Span, Status, Trace, TraceReport
 from runsift_indexers._text.log import Log
 from runsift_indexers._traces.javascript import LONGEST_BLOCK, headline, indent_of, seconds_of
+from runsift_indexers._traces.node import frame_at
 
 # not ok 2 - applies a discount # TODO not written
 POINT = re.compile(
@@ -104,6 +107,20 @@ def _yaml(log: Log, start: int, depth: int) -> tuple[int, dict[str, str]]:
             quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
             fields[pair["key"]] = value[1:-1] if quoted else value
     return end, fields
+
+
+def stack_in(log: Log, block: Span, message: str) -> Iterator[TraceReport]:
+    """node:test and node-tap take `at` off their frames, which hides them from the trace reader."""
+    lines = log.lines(*block)
+    depth = next((indent_of(text) for _, text in lines if text.strip().startswith("stack: ")), None)
+    if depth is None:
+        return
+    inside = takewhile(lambda each: indent_of(each[1]) > depth, lines)
+    bare = ((number, text.strip()) for number, text in inside)
+    found = (frame_at(f"at {text}", number) for number, text in bare if not text.startswith("at "))
+    frames = tuple(filter(None, found))
+    if any(frame.file for frame in frames):
+        yield TraceReport(message, block.start, block, (Trace(message, block.start, frames),))
 
 
 def _from_fields(fields: dict[str, str], title: str) -> tuple[str, str]:

@@ -18,6 +18,7 @@ from runsift_indexers._events import (
 )
 from runsift_indexers._format import Format
 from runsift_indexers._formats.unittest.failures import is_fixture, read_failures, rerun
+from runsift_indexers._formats.unittest.trial import read_trial_failures
 from runsift_indexers._formats.unittest.verbose import NAMED, read_verbose
 from runsift_indexers._model import count_results
 from runsift_indexers._text.log import Log
@@ -28,6 +29,7 @@ _RAN = re.compile(r" *Ran (?P<count>\d{1,9}) tests? in (?P<seconds>\d{1,9}\.\d+)
 _VERDICT = re.compile(r"(?P<word>OK|PASSED|FAILED|NO TESTS RAN)(?: \((?P<counts>[\w =,]+)\))?$")
 _COUNT = re.compile(r"(?P<word>[A-Za-z][A-Za-z ]*+)=(?P<count>\d{1,9})")
 _DJANGO = r"Found \d+ test\(s\)\.|System check identified no"
+_HEADED = r"(?:ERROR|FAIL|UNEXPECTED SUCCESS)[: ]"
 _MOST_INTERLEAVED = 200
 
 
@@ -75,6 +77,8 @@ def _run(log: Log, span: Span, ran: re.Match[str], closing: _Closing | None) -> 
     count = int(ran["count"])
     command, started = _command(log, span, closing)
     failures = list(read_failures(log, span, True, command))
+    if closing and closing.failed and not failures:
+        failures = list(read_trial_failures(log, span))
     first_block = min((each.output.start for each in failures if each.output), default=span.end + 1)
     listed = list(read_verbose(log, Span(span.start, first_block - 1)))
     if len(listed) > count and listed[-count - 1].status is Status.UNFINISHED:
@@ -128,7 +132,8 @@ def _totals(count: int, closing: _Closing, results: list[Result]) -> Totals:
     names = [each.name for each in results if each.status in FAILING]
     tests = [named[0] for name in names if (named := NAMED.match(name)) and not is_fixture(name)]
     extra = sum(map(is_fixture, names)) + len(tests) - len(set(tests))
-    return Totals(max(count - (failed - extra) - skipped, seen.passed), failed, skipped)
+    passed = closing.counts.get("successes", max(count - (failed - extra) - skipped, seen.passed))
+    return Totals(passed, failed, skipped)
 
 
 def _unclosed(log: Log, span: Span, failed_before: set[str]) -> Iterator[Event]:
@@ -159,7 +164,7 @@ def _unfinished(
 FORMAT = Format(
     name="unittest",
     kind="test console",
-    reads="Python's unittest, nose, nose2 and Django's test runner",
+    reads="Python's unittest, nose, nose2, Django's test runner and Twisted's trial",
     triggers=(
         r"^ *Ran \d+ tests? in \d",
         r"^(?:ERROR|FAIL): \w+ \(\w+\.",
@@ -167,4 +172,17 @@ FORMAT = Format(
         r"^Found \d+ test\(s\)\.",
     ),
     parse=_parse,
+    openings=(
+        rf"={{70}}(?= {_HEADED})",
+        r"-{70}(?= (?:Traceback|Ran \d|\w{1,40}Error:))",
+        r"Ran \d+ tests? in \d",
+        r"(?<!ERROR: )(?<!FAIL: )test\w{0,200} \([\w.]{1,300}\)(?= \.\.\. )",
+    ),
+    endings=(
+        rf"={{70}}(?= {_HEADED})",
+        r"\) \.\.\. (?:ok|FAIL|ERROR|expected failure|skipped '[^']{0,200}')",
+        r"^(?:ERROR|FAIL): \w+ \([\w.]+\)(?= [^\[(])",
+        r"^Ran \d+ tests? in \d+\.\d+s *",
+        r"^(?:OK|FAILED)(?: \([\w =,]{1,200}\))?+",
+    ),
 )

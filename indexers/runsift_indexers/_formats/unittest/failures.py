@@ -18,6 +18,7 @@ _DOTTED = re.compile(r"(?P<module>\w+(?:\.\w+)*?)\.(?P<test>(?:[A-Z]\w*\.)?\w+)"
 _CAPTURED = ("Stdout:", "Stderr:", "-" * 20 + " >> begin captured", "Slowest test durations")
 _FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
 _RULE = 40
+_MOST_ABOVE = 20
 _LONGEST_UNCLOSED = 200
 
 
@@ -45,10 +46,20 @@ def read_failures(log: Log, span: Span, closed: bool, command: str) -> Iterator[
 
 def _is_ruled(log: Log, number: int) -> bool:
     """Logging says ERROR too, but draws no rule above and below."""
-    return log.line(number - 1).rstrip().endswith("=" * _RULE) and (
-        log.line(number - 1).strip() == "=" * 70
-        or any(log.line(number + below).strip() == "-" * 70 for below in (1, 2))
+    if log.line(number - 1).strip() == "=" * 70:
+        return True
+    # Standard output, which is buffered apart, can land beside either rule.
+    above = (log.line(number - distance).rstrip() for distance in range(1, _MOST_ABOVE))
+    underlined = any(log.line(number + below).strip() == "-" * 70 for below in (1, 2))
+    return underlined and _rule_comes_first(above)
+
+
+def _rule_comes_first(above: Iterator[str]) -> bool:
+    """Below another heading, or its rule, a line is part of that failure."""
+    drawn = (
+        text for text in above if text.endswith(("=" * _RULE, "-" * _RULE)) or _HEADING.match(text)
     )
+    return next(drawn, "").endswith("=" * _RULE)
 
 
 def _trimmed(log: Log, span: Span) -> Span:

@@ -35,7 +35,8 @@ def read_verbose(log: Log, span: Span) -> Iterator[Result]:
             name, dots = text[:-4], "..."
         started = _started(log, number, name, rest) if dots else None
         if started:
-            if running:
+            # A test whose subtests have lines of their own has no outcome.
+            if running and not started.name.startswith(f"{running.name} "):
                 yield _glued(log, running, started.line)
             running, text = started, rest
         if running and (outcome := _OUTCOME.match(text)):

@@ -6,7 +6,8 @@ from functools import cache
 
 import pytest
 
-from runsift_indexers._model import count
+from runsift_indexers._errors import NotALogError
+from runsift_indexers._events import FAILING
 from runsift_indexers._reading import read_log
 from runsift_indexers._registry import formats
 from runsift_indexers._text import cleaning
@@ -58,14 +59,22 @@ def test_cut_off_log_gives_what_it_has_and_no_false_pass(path):
     cuts |= {chance.randrange(1, len(data)) for _ in range(12)}
     cuts |= {max(len(data) - chance.randrange(2, 150), 1) for _ in range(8)}
     for cut in sorted(cut for cut in cuts if data[:cut].strip(b" \r\n\t\xef\xbb\xbf")):
-        attempt = read(data[:cut]).attempts[-1]
+        try:
+            attempt = read(data[:cut]).attempts[-1]
+        except NotALogError:
+            assert b"\n" not in data[:cut]  # nothing but hidden markers so far
+            continue
         assert not any("reader failed" in caveat for caveat in attempt.caveats), cut
         if attempt.verdict != "passed":
             continue
         last_line = data[:cut].rstrip().count(b"\n") + 1
         for tally in whole.tallies:
-            lines = [result.line for result in tally.results]
-            if lines and min(lines) < last_line:
-                assert last_line >= max(lines), f"passed inside a runner, cut at byte {cut}"
-            if tally.totals.failed and tally.invocation.span.start < last_line:
-                assert last_line < min(lines, default=0) and count(attempt.tallies).passed, cut
+            assert not cuts_short(tally, last_line), f"passed when cut at byte {cut}"
+
+
+def cuts_short(tally, last_line):
+    """The cut falls after a runner has shown itself, and before its last result or failure."""
+    lines = [result.line for result in tally.results]
+    failed = [result.line for result in tally.results if result.status in FAILING]
+    inside = bool(lines) and min(lines) < last_line < max(lines)
+    return inside or any(line < last_line for line in failed)

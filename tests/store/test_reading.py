@@ -183,7 +183,7 @@ def test_set_up(database): pass
 """
 
 
-@pytest.mark.parametrize("flags", ["-q", "-v", "-q --tb=no", "-rA"])
+@pytest.mark.parametrize("flags", ["-q", "-v", "-q --tb=no", "-q -rN --tb=no", "-rA"])
 def test_a_console_log_merged_with_its_own_report_counts_each_test_once(product, flags):
     product.write("tests/test_shop.py", SUITE)
     command = [sys.executable, "-m", "pytest", *flags.split(), "--junitxml=report.xml"]

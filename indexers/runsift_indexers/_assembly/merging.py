@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from runsift_indexers._assembly.restating import fold_restated
+from runsift_indexers._assembly.verdict import totals_at
 from runsift_indexers._model import Attempt, RunAttempt, Tally, Verdict, count
 
 _WORST_FIRST: tuple[Verdict, ...] = ("failed", "incomplete", "passed", "unknown")
@@ -59,10 +60,17 @@ def _with_tallies(part: Attempt, tallies: list[Tally]) -> Attempt:
     left = {(result.name, result.line) for tally in tallies for result in tally.results}
     gone = {(result.name, result.line) for tally in part.tallies for result in tally.results} - left
     failures = [f for f in part.failures if f.kind != "test" or (f.test, f.line) not in gone]
+    caveats = part.caveats
+    for before, after in zip(part.tallies, tallies, strict=True):
+        if before.unlisted.failed and not after.unlisted.failed:
+            # The report names the failed tests that this runner only counted.
+            span = before.invocation.span
+            failures = [f for f in failures if not (f.bare and span.holds(f.line))]
+            caveats = [text for text in caveats if totals_at(before.invocation) not in text]
     kept = set(failures)
     causes = [
         replace(cause, failures=[failure for failure in cause.failures if failure in kept])
         for cause in part.causes
         if not cause.failures or kept.intersection(cause.failures)
     ]
-    return replace(part, tallies=tallies, failures=failures, causes=causes)
+    return replace(part, tallies=tallies, failures=failures, causes=causes, caveats=caveats)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from runsift_indexers._assembly.failures import Failures
 from runsift_indexers._assembly.findings import Findings
-from runsift_indexers._events import Status
+from runsift_indexers._events import Invocation, Status
 from runsift_indexers._model import Tally, Verdict, count_results
 
 _MOST_NAMED = 3
@@ -78,6 +78,10 @@ def _unfinished(found: Findings) -> Iterator[str]:
         yield f"The log is partial: it stops before {tools[-1]} says how the job ended."
 
 
+def totals_at(invocation: Invocation) -> str:
+    return f"{invocation.runner}'s totals at line {invocation.span.end}"
+
+
 def _disagreements(tallies: list[Tally]) -> Iterator[str]:
     found = []
     for tally in tallies:
@@ -87,10 +91,7 @@ def _disagreements(tallies: list[Tally]) -> Iterator[str]:
         listed = count_results(tally.results)
         for word, said, seen in zip(listed._fields, invocation.totals, listed, strict=True):
             if seen > said or (seen < said and (invocation.lists_passes or word == "failed")):
-                found.append(
-                    f"{invocation.runner}'s totals at line {invocation.span.end} "
-                    f"say {said} {word}, but the log lists {seen}"
-                )
+                found.append(f"{totals_at(invocation)} say {said} {word}, but the log lists {seen}")
                 break
     if found:
         more = f" ({len(found) - 1} more summaries disagree)" if len(found) > 1 else ""

@@ -19,6 +19,7 @@ from runsift_server._queries.workspace import Workspace
 
 _ID = re.compile(r"(?P<letter>[fc])(?P<number>\d{1,9})")
 _QUOTED_FRAME = re.compile(r"\s*at \S")
+_WORDED = re.compile(r"[^\W_]")
 _LINES_BEFORE = 8
 _MOST_LINES = 400
 _MOST_INNER = 5
@@ -177,12 +178,15 @@ def _before(failure: model.Failure, account: list[Line], log: Log) -> list[tuple
     if failure.output and failure.output.start > start:
         # The runner held the test's output back, and printed it after its account.
         start = failure.output.end + 1
-    elif failure.kind == "test" and not (failure.output and failure.output.start < start):
+    elif failure.kind in ("test", "suite") and not (
+        failure.output and failure.output.start < start
+    ):
         return []
     floor = failure.output.start if failure.output else 1
     seen = {line.number for line in account}
     lines = log.lines(max(start - 3 * _LINES_BEFORE, floor), start - 1)
-    return [line for line in lines if line[1].strip() and line[0] not in seen][-_LINES_BEFORE:]
+    worded = [line for line in lines if _WORDED.search(line[1]) and line[0] not in seen]
+    return worded[-_LINES_BEFORE:]
 
 
 def _traces(reports: list[TraceReport], log: str) -> Iterator[Trace]:

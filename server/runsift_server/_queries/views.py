@@ -180,7 +180,8 @@ def _run_id(workspace: Workspace, ref: str, may_index: bool) -> str:
         return starting[0].id
     if path or (may_index and ("/" in ref or "\\" in ref)):
         return _indexed(workspace, ref)
-    known = (name for run in runs.newest_runs(store, {}, most=200) for name in (run.name, run.id))
+    recent = runs.newest_runs(store, {}, most=200)
+    known = (run.id if _ID_START.match(ref) else run.name for run in recent)
     raise UserError(f"no run or file is called {ref!r}{suggesting(ref, known)}")
 
 

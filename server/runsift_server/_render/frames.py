@@ -17,7 +17,7 @@ def frame_row(number: int, frame: Frame, width: int = 160) -> Row:
     return said(f"  #{number} {' '.join(filter(None, parts)) or '?'}")
 
 
-def folded_rows(frames: Sequence[Frame]) -> Iterator[Row]:
+def folded_rows(frames: Sequence[Frame], width: int = 160) -> Iterator[Row]:
     named: set[str] = set()
     for numbered, note in _without_cycles(frames):
         for (kind, _), run in groupby(numbered, _fold_key):
@@ -28,7 +28,7 @@ def folded_rows(frames: Sequence[Frame]) -> Iterator[Row]:
             elif kind == "runtime" and len(group) > 1:
                 yield said(f"  {numbers} {len(group)} runtime frames{_owners(group)}", "note")
             else:
-                yield from (frame_row(*each) for each in group)
+                yield from (frame_row(*each, width) for each in group)
         if note:
             yield said(f"  {note}", "note")
 

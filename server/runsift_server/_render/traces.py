@@ -10,6 +10,7 @@ from runsift_server._render.lists import Item, add_list
 from runsift_server._render.page import Page, Row, clip, quoted, said
 
 _LEAST_FOR_A_TRACE = 40
+_NARROW = 56
 
 
 def render(answer: Stacktrace, page: Page) -> None:
@@ -69,12 +70,11 @@ def _heading(answer: Stacktrace, page: Page) -> None:
             page.add(said(note))
 
 
-def _title(trace: Trace) -> Row:
+def _title(trace: Trace, told: str = "") -> Row:
+    """`told` is the message above, which the title need not say again."""
     frames = phrases.plural(len(trace.frames), "frame")
-    return said(
-        f"Trace at line {trace.line}, {frames}, innermost first: {clip(trace.title, 120)}",
-        "heading",
-    )
+    title = "" if told[:60] == trace.title[:60] else f": {clip(trace.title, 120)}"
+    return said(f"Trace at line {trace.line}, {frames}, innermost first{title}", "heading")
 
 
 def _every_frame(trace: Trace) -> Iterator[Item]:
@@ -94,8 +94,11 @@ def _stacks(answer: Stacktrace, page: Page) -> list[Row]:
                 cut = True
                 break
             draft = page.part(1 if at + 1 == len(answer.traces) else 0.6)
-            draft.squeeze(_title(trace), 0.6)
-            cut |= not all(map(draft.add, folded_rows(trace.frames)))
+            draft.squeeze(_title(trace, answer.failure.message if answer.failure else ""), 0.6)
+            rows = list(folded_rows(trace.frames))
+            if not draft.fits(rows):
+                rows = list(folded_rows(trace.frames, _NARROW))
+            cut |= not all(map(draft.add, rows))
             page.add(*draft.rows)
     if cut:
         page.add(more)

@@ -1,0 +1,73 @@
+"""A cleaned log reads the same as its plain text, wherever its chunks happen to end."""
+
+import re
+from unittest import mock
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from runsift_indexers._text import cleaning
+from runsift_indexers._text.log import CLIP, Log
+
+LINES = st.lists(st.text("ab é✓", max_size=60), min_size=1, max_size=30).filter(
+    lambda lines: "".join(lines).strip()
+)
+
+
+def opened(text, block=cleaning.BLOCK):
+    with mock.patch.object(cleaning, "BLOCK", block):
+        return Log.open(cleaning.clean([text.encode()], ()))
+
+
+def cleaned(text):
+    return [line for _, line in opened(text).lines()]
+
+
+@given(LINES, st.integers(8, 200))
+def test_every_line_comes_back_whole(lines, block):
+    log = opened("\n".join(["x", *lines]) + "\n", block)
+    assert log.line_count == len(lines) + 1
+    assert [log.whole_line(at) for at in range(2, log.line_count + 1)] == lines
+
+
+@given(LINES, st.integers(70, 300), st.integers(1, 30), st.integers(0, 30))
+def test_find_agrees_with_a_loop(lines, block, start, length):
+    log = opened("\n".join(["x", *lines]) + "\n", block)
+    wanted = [
+        (number, line)
+        for number, line in enumerate(lines, 2)
+        if start <= number <= start + length and (re.match("a+b", line) or "é✓" in line)
+    ]
+    assert list(log.find(starts="a+b", holds=["é✓"], start=start, end=start + length)) == wanted
+
+
+def test_long_line_is_clipped_for_formats_and_keeps_both_ends():
+    line = opened(f"x\nstart {'word ' * 5000}end\n").line(2)
+    assert (len(line), line[:5], line[-3:]) == (CLIP, "start", "end")
+
+
+@pytest.mark.parametrize(
+    ("raw", "shown"),
+    [
+        ("\x1b[1;31merror\x1b[0m: no\n", "error: no"),
+        ("^[[36;1mmake^[[0m\n", "make"),
+        ("10%\r50%\r100%\r\n", "100%"),
+        ("done\r     \r\n", "done"),
+        ("\x1b]0;title\x07text\x1b[2K\n", "text"),
+        ("section_start:1560896352:build\r\x1b[0KBuilding\n", "Building"),
+        ("a regex like ^[a-z] stays\n", "a regex like ^[a-z] stays"),
+    ],
+)
+def test_what_a_terminal_would_show(raw, shown):
+    assert cleaned(f"first\n{raw}last\n") == ["first", shown, "last"]
+
+
+def test_page_cells_come_off_and_line_numbers_stay():
+    page = "Created\n| one | |\n| | |\n| a | b | |\n| last |\nSign in\n"
+    assert cleaned(page) == ["Created", "one", "", "a | b", "last", "Sign in"]
+
+
+def test_long_line_in_no_known_format_is_not_split():
+    log = opened("lorem ipsum dolor " * 500)
+    assert (log.line_count, log.restored) == (1, False)

@@ -94,7 +94,7 @@ _WORDING = PatternSet(
             r"assert|\bexpect(?:ed|ing|ation)?\b|ComparisonFailure|\bnot equal|\bbut (?:was|got)\b",
             r"\bgot\b.*\bwant|\bmismatch|\bshould (?:be|equal|have)\b|failed test|not equal",
         ),
-        Category.EXCEPTION: (r"(?-i:[a-z](?:Error|Exception)\b|^Error: )|\bexception\b|panicked",),
+        Category.EXCEPTION: (r"(?-i:\w(?:Error|Exception)\b|^Error: )|\bexception\b|panicked",),
     }
 )
 # An assertion may quote any words at all, so how a message opens outranks them.
@@ -145,6 +145,9 @@ def categorise(failure: Failure) -> Named:
         if worded in (None, Category.LINT):
             failed = failure.status == Status.FAILED
             return Named(Category.ASSERTION if failed else Category.EXCEPTION, True)
+    if worded is Category.ASSERTION and failure.tool and not failure.bare:
+        # A build tool that "expected" something has run no test.
+        worded = worded if _OPENING.matching(failure.message) else None
     return Named(worded or Category.UNKNOWN, worded is not None)
 
 
@@ -152,6 +155,13 @@ def categorise_by_surroundings(failure: Failure, lines: Iterable[str]) -> Named:
     """For a failure whose own words say nothing: its evidence, its exit code, its command."""
     step = failure.step if failure.kind != "test" else None
     found = next(filter(None, map(_worded, lines)), None)
+    if (
+        found is Category.ASSERTION
+        and failure.kind in ("build", "step")
+        and failure.tool
+        and not failure.bare
+    ):
+        found = None
     if step and found in (None, Category.EXCEPTION, Category.ASSERTION):
         linted = _worded(step.command or step.name) is Category.LINT
         found = _BY_EXIT_CODE.get(step.exit_code or 0) or (Category.LINT if linted else found)

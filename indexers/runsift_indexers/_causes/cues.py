@@ -39,7 +39,7 @@ _CUES = PatternSet(
         "error_word": (r"(?:^|[\s(\[:])errors?(?:$|[\s:,!)\]]|\.$|\. )",),
         # KeyError: 'x'    java.io.IOException: x
         "exception": (
-            r"(?-i:[a-z](?:Error|Exception|Failure|Fault)(?: \[\w+\])?(?::|$))",
+            r"(?-i:[a-zA-Z](?:Error|Exception|Failure|Fault)(?: \[\w+\])?(?::|$))",
             r"(?:uncaught|unhandled|unexpected|caught) (?:\w+ )?(?:exception|error)",
             r"exception in thread|\(\w+Error\)$",
         ),
@@ -108,18 +108,21 @@ _CUES = PatternSet(
         "forgiven": (
             r"\bignor(?:ed|ing)\b|\bskip(?:ped|ping)\b(?:$|[^:])|\bretrying\b|ing (?:it )?again",
             r"\boptional\b",
-            r"falling back|\bcontinuing\b|non-fatal|expected fail|\bxfail|(?-i:\bTODO\b)",
+            r"falling back|\bcontinuing\b|\(disabled\)|non-fatal|expected fail|\bxfail",
+            r"(?-i:\bTODO\b)",
             r"as expected",
         ),
         "success": (
             _TAG
             + r"(?:✓|✔|√|ok\b|pass(?:ed)?\b|\[\+\]|\[ *(?:ok|run|passed) *\]|=== run|--- pass)",
-            r"(?-i:\b(?:PASS(?:ED)?|SUCCESS)\b)|[. ] ?ok$|\bsuccessfully\b|' passed \(",
+            r"(?-i:\b(?:PASS(?:ED)?|SUCCESS)\b)|[. ] ?ok$|\.\. +passed\b|\bsuccessfully\b",
+            r"' passed \(",
         ),
         "progress": (
             _TAG
             + r"(?:\(?\d+/\d+\)? |\[ *\d+%\] )?(?-i:(?:Down|Up)load(?:ing|ed)|Compiling|Building"
-            r"|Installing|Fetching|Unpacking|Collecting|Setting up|Resolving|Preparing|Selecting"
+            r"|Installing|Fetching|Cloning|Pulling|Unpacking|Collecting|Setting up|Resolving"
+            r"|Preparing|Selecting"
             r"|Checking|checking|Get:\d|Linking|Using|Running|Copying|copying|creating|Compiled"
             r"|Requirement already|Processing|Generating|Entering|-- (?:Looking|Performing))\b",
         ),
@@ -134,6 +137,8 @@ _CUES = PatternSet(
             _TAG + r"(?:at \S+ ?\(|at \S+:\d|at (?:async|new) |File \".*\", line \d|#\d+ +0x)",
             r":\d+:in [`']|^\s*\d+: +(?:0x|\S+::)|^\s*\.\.\. \d+ more|^\s+\S+\.go:\d+ \+0x",
         ),
+        # #3 0x55d0 (/usr/bin/a+0x1f2)    #3 0x55d0 in ?? ()
+        "unnamed_frame": (r"^\s*#\d+ +0x[0-9a-f]+ +(?:\(|in \?\?)",),
         "library": (
             r"node_modules|site-packages|dist-packages|/lib/python\d|/gems/|venv/|/vendor/|/rustc/",
             r"[( ](?:node:|internal/)|\bat (?:\S+/)?(?:java|javax|jdk|sun|scala|kotlin|groovy)\.",
@@ -150,6 +155,7 @@ _CUES = PatternSet(
             r"build failed (?:in|with)|\.\.\. FAILURE \[|^\s*FAIL\s+\S+\s+\(?[\d.]+ ?s\)?$",
             r"aborting due to|could not compile|(?:rake|execution) (?:aborted|halted)",
             r"errored after",
+            r"^failed to build|\[(?:build|setup) failed\]",
             r"failed to execute goal \S+:\S+ ",
             r"fail(?:ed|ure) with error:? \d+$|one or more \w+ failed| FAILED \*\*",
             r"there (?:are|were) (?:test failures|failing tests)|errors? generated",

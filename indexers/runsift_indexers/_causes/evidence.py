@@ -4,11 +4,11 @@ The line that states the message leads. Its neighbours follow by distance, with 
 runtimes and libraries left for last. Other failures of the cause add only what differs.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from runsift_indexers._causes.blocks import LONGEST_LINE, SHORT
-from runsift_indexers._causes.cues import ROUTINE, cues_of, is_complaint
+from runsift_indexers._causes.cues import ECHOES, ROUTINE, cues_of, is_complaint
 from runsift_indexers._causes.scene import Scene
 from runsift_indexers._events import Line, Span, TraceReport
 from runsift_indexers._model import Failure
@@ -17,6 +17,7 @@ _KEY_LENGTH = 40
 _TOLD_IN_FULL = 6
 _MOST_TOLD = 60
 _FIRST_FRAMES = 3
+_UNNAMED_FRAMES = 8
 _LATE = 60.0
 _LINES_PER_KB = 20
 
@@ -45,7 +46,18 @@ def evidence_for(scene: Scene, failures: Sequence[Failure], room: int) -> list[L
             room -= min(len(words), LONGEST_LINE // 3)
             if room <= 0:
                 break
-    return list(taken)
+    return _with_few_addresses(taken)
+
+
+def _with_few_addresses(lines: Iterable[Line]) -> list[Line]:
+    """Frames with no names tell little, and get_stacktrace folds them."""
+    kept, unnamed = [], 0
+    for line in lines:
+        is_unnamed = " 0x" in line.text and "unnamed_frame" in cues_of(line.text)
+        unnamed += is_unnamed
+        if not is_unnamed or unnamed <= _UNNAMED_FRAMES:
+            kept.append(line)
+    return kept
 
 
 def own_line(scene: Scene, failure: Failure) -> list[Line]:
@@ -153,5 +165,5 @@ def _printed(scene: Scene, output: Span, most: int, start: float) -> Iterator[Co
         if is_complaint(cues):
             complaints += 1
             yield start + complaints, line
-        elif cues.isdisjoint(ROUTINE):
+        elif cues.isdisjoint(ROUTINE | ECHOES):
             yield 2 * start + 2 * (len(lines) - place), line

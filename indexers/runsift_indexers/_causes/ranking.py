@@ -98,12 +98,17 @@ def _explain_bare(scene: Scene, scored: Sequence[Scored]) -> dict[Failure, Suspe
         inside = [each for each in free if span.holds(each.number)]
         suspect = find_suspect(scene, inside, _ROOM[min(len(picked), 2)])
         # A step that printed nothing is best told by its exit code.
-        if suspect and suspect.line.number != failure.line:
+        if suspect and suspect.line.number != failure.line and not _is_prompt(failure, suspect):
             picked[failure] = suspect
             failure.relays.insert(0, failure.line)
             _adopt(scene, failure, suspect)
             free = [each for each in free if not suspect.block.holds(each.number)]
     return picked
+
+
+def _is_prompt(failure: Failure, suspect: Suspect) -> bool:
+    step = failure.step
+    return bool(step and step.command and suspect.line.text == f"$ {step.command}")
 
 
 def _span_of(scene: Scene, failure: Failure) -> Span | None:
@@ -192,8 +197,10 @@ def _weight(scene: Scene, failure: Failure, category: Category, suspect: Suspect
     weight = _KIND[failure.kind]
     if failure.bare:
         weight = 1.0 if suspect and is_complaint(scene.read(failure.line)[1]) else -1.0
-    elif not failure.message:
+    elif not failure.message or _is_only_named(failure):
         weight -= 1.5
+    elif "relay" in cues_of(failure.message):
+        weight -= 1  # such as a test that did not run because its build failed
     if category in _STARVED:
         weight += 2  # what else fails on a starved machine follows from it
     elif category is Category.CANCELLED:
@@ -204,6 +211,16 @@ def _weight(scene: Scene, failure: Failure, category: Category, suspect: Suspect
     elif span:
         weight += 1
     return weight - 10 * failure.tolerated
+
+
+def _is_only_named(failure: Failure) -> bool:
+    """A suite that a summary lists, with nothing to show why."""
+    brief = not failure.block or failure.block.start == failure.block.end
+    return (
+        failure.kind == "suite"
+        and brief
+        and not (failure.category or failure.reports or failure.inner or failure.quoted)
+    )
 
 
 def _leading(evidence: list[Line], block: Span | None) -> list[str]:

@@ -72,10 +72,12 @@ def describe_lines(scene: Scene, effort: Effort = THOROUGH) -> Iterator[tuple[in
 
 
 def _candidates(scene: Scene, effort: Effort) -> list[Candidate]:
-    inside = sight(scene.log, scene.spans, effort.sighted)
     elsewhere = scene.outside() if effort.sighted_outside else []
     outside = sight(scene.log, elsewhere, effort.sighted_outside)
-    found = {each.number: each for each in choose(inside, outside, effort.scored)}
+    found: dict[int, Candidate] = {}
+    for place, span in enumerate(scene.spans, 1):
+        inside = sight(scene.log, [span], effort.sighted // place)
+        found |= {each.number: each for each in choose(inside, outside, effort.scored // place)}
     for each in choose(outside, {}, effort.scored_outside):
         if is_alarm(scene.read(each.number)[1]):
             found[each.number] = each

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from runsift_indexers._causes.blocks import Seed, grow
 from runsift_indexers._causes.candidates import choose, sight
-from runsift_indexers._causes.cues import COMPLAINTS, ROUTINE, is_alarm
+from runsift_indexers._causes.cues import ALARMS, COMPLAINTS, ROUTINE, is_alarm
 from runsift_indexers._causes.scene import Scene
 from runsift_indexers._causes.scoring import Scored
 from runsift_indexers._events import Line, Span
@@ -19,10 +19,13 @@ _OPENING_LINES = 6
 _SCRIPT_LINES = 8
 # By whether a parser explained the top cause.
 _LAST_LINES = {True: 16, False: 90}
-_PLAIN_LINES = {True: 20, False: 70}
+_PLAIN_LINES = {True: 15, False: 70}
 _JOB_NAMED_WITHIN = 60
 _LINES_BEFORE_FRAME = 6
 _LEAST_CONTEXT = 2500
+_BESIDE_THE_POINT = ROUTINE | {"unnamed_frame", "forgiven"}
+_MOST_SWALLOWED = 3
+_SWALLOWED_WITHIN = 100_000
 _DETAILS_WITHIN = 5000
 # test_reads_dates    ReadsIsoDates    or else a phrase: reads dates with no year
 _NAME = re.compile(r"\b(?=\w*?(?:_|[a-z][A-Z]))\w{12,80}+")
@@ -38,6 +41,7 @@ COSTS = {
     "context_when_sure": 3.8,
     "last_output": 1.3,
     "earlier_output": 0.55,  # times the logarithm of the distance from the end
+    "swallowed": 2.0,
     "beside_cause": 0.5,
     "beside_later_cause": 0.3,
 }
@@ -103,6 +107,7 @@ def find_context(
     room = max(room - 30 * len(known), _LEAST_CONTEXT)
     sure = bool(causes) and not causes[0].suspected and bool(causes[0].message)
     seeds = [*_seeds(scene, scored), *_last_output(scene, _LAST_LINES[sure])]
+    seeds += () if sure else islice(_swallowed(scene), _MOST_SWALLOWED)
     for place, cause in enumerate(causes[:3]):
         first = cause.failures[0] if cause.failures else None
         if first and not first.bare and not first.quoted and not first.tolerated:
@@ -111,7 +116,10 @@ def find_context(
     dearest = COSTS["context_when_sure" if sure else "context"]
     lines, plain = [], 0
     for each in grow(scene, seeds, dearest, room, known):
-        is_plain = _is_plain(*scene.read(each.line.number))
+        text, cues = scene.read(each.line.number)
+        if sure and not cues.isdisjoint(_BESIDE_THE_POINT) and cues.isdisjoint(ALARMS):
+            continue
+        is_plain = _is_plain(text, cues)
         plain += is_plain
         if not is_plain or plain <= _PLAIN_LINES[sure]:
             lines.append(each.line)
@@ -124,6 +132,16 @@ def _is_plain(text: str, cues: frozenset[str]) -> bool:
     if not cues.isdisjoint(ROUTINE):
         return True
     return cues.isdisjoint(COMPLAINTS) and not text.startswith((" ", "\t", "+", "-", "|"))
+
+
+def _swallowed(scene: Scene) -> Iterator[Seed]:
+    """Checks that failed in a step whose exit code hid it."""
+    for start, end in scene.outside():
+        found = scene.log.find(holds=["FAIL"], start=start, end=min(end, start + _SWALLOWED_WITHIN))
+        for number, _ in islice(found, 20):
+            cues = scene.read(number)[1]
+            if "fail_mark" in cues and is_alarm(cues):
+                yield Seed(COSTS["swallowed"], number)
 
 
 def _last_output(scene: Scene, lines: int) -> Iterator[Seed]:

@@ -54,7 +54,7 @@ def _cause(cause: Cause, at: int, answer: Diagnosis, page: Page) -> Section:
     heading = page.part(0.55 if at == 0 else 1)
     heading.squeeze(said(_title(cause, lines), "heading"), 0.7)
     if cause.message and not _states(lines, cause.message) and cause.tests:
-        heading.squeeze(said(f"  {clip(cause.message, 240)}"), 0.7)
+        heading.squeeze(said(f"  Message: {clip(cause.message, 240)}"), 0.7)
     if cause.families and cause.count > 3:
         listed = ", ".join(f"{name} ({count})" for name, count in cause.families.items())
         heading.squeeze(said(f"  Most in: {listed}"), 0.7)
@@ -68,7 +68,10 @@ def _cause(cause: Cause, at: int, answer: Diagnosis, page: Page) -> Section:
 
     names = list(_other_names(cause))
     if len(lines) > _LISTED_ONLY and all(_only_names(each, cause) for each in lines):
-        lines, names = lines[:_LISTED_ONLY], names[: 2 if cause.count > len(cause.tests) else None]
+        lines = lines[:_LISTED_ONLY]
+    if cause.count > len(cause.tests) or cause.kind == "suite":
+        # A few names show what they are like, and list_failures has them all.
+        names = names[: 0 if cause.families else 2]
     entries: deque[Row | Quote] = deque(lines)
     if cause.rerun and at < _MOST_RERUNS:
         entries.insert(_LINES_BEFORE_RERUN, said(f"  Rerun: {cause.rerun}"))

@@ -17,6 +17,7 @@ from runsift_server._render.page import Page, Row, quoted
 _SHORT = 16
 _DEEP_INDENT = 8
 _PADDING = re.compile(r"(?<=\S) {12,}+")
+_LEADER = re.compile(r"\.{60,}+")
 _ALIGNED = re.compile(r"[|^~│]")
 _FRAME = re.compile(r"(?:\[\w++\])?\s++(?:at \S|#\d++ )")
 _FRAME_WEIGHT = 2
@@ -26,7 +27,6 @@ _LINE = re.compile(r"(?:\s*+\S){0,110}+")
 _KEY_LINE = re.compile(r"(?:\s*+\S){0,260}+")
 _KEY_LINES = 2
 _LEAST_SAVED = 12
-_RESULT = 40
 _WHOLE_BLOCK = 12
 
 
@@ -88,15 +88,11 @@ def _spare_indents(evidence: Sequence[Evidence]) -> dict[int, int]:
 
 
 def _tidy(text: str, width: re.Pattern[str]) -> str:
-    text = text.rstrip()
+    text = _LEADER.sub("...", text.rstrip())
     if not _ALIGNED.match(text.lstrip(" 0123456789")):
         text = _PADDING.sub("  ", text)
     kept = match.end() if (match := width.match(text)) else 0
-    if len(text) - kept < _LEAST_SAVED:
-        return text
-    # After a row of dots comes the result.
-    result = text[kept:].lstrip(".")[:_RESULT] if text[:kept].endswith("....") else ""
-    return f"{text[:kept]}…{result}"
+    return text if len(text) - kept < _LEAST_SAVED else text[:kept] + "…"
 
 
 def share_out(page: Page, ranked: Sequence[Section], others: Iterable[Section] = ()) -> None:

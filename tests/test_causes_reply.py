@@ -68,3 +68,9 @@ def test_repeats_are_folded_with_a_count(why):
 def test_a_very_long_line_keeps_its_start(why, filler):
     reply = why(job(("./ci", f"error: bad bundle {filler * 50_000}\n")), 200)
     assert "6| error: bad bundle" in reply
+
+
+def test_lines_that_a_report_escaped_onto_one_are_all_shown_in_order(why):
+    failure = '<failure message="totals differ">totals differ&#10;want 3&#10;have 2</failure>'
+    reply = why(f'<testsuite tests="1"><testcase name="adds">{failure}</testcase></testsuite>\n')
+    assert "1| totals differ\n1| want 3\n1| have 2" in reply

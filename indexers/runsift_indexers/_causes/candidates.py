@@ -31,7 +31,7 @@ class Candidate(NamedTuple):
 
 @cache
 def _scanner() -> Scanner:
-    return Scanner(STEMS, caseless=True)
+    return Scanner(STEMS, kept_as="causes", caseless=True)
 
 
 def sight(log: Log, spans: Sequence[Span], most: int) -> Sightings:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from runsift_indexers._causes.cues import cues_of
 from runsift_indexers._causes.pattern_set import PatternSet
 from runsift_indexers._events import Category, Status
 from runsift_indexers._model import Failure
@@ -58,18 +59,19 @@ _WORDING = PatternSet(
             r"bus error|illegal instruction|access violation|stack overflow|\w crashed\b|^panic:",
         ),
         Category.LINK: (
-            r"undefined (?:reference|symbol)|unresolved external|multiple definition|\bLNK\d",
+            r"undefined (?:reference to|symbol)|unresolved external|multiple definition|\bLNK\d",
             r"ld returned|linker command failed|cannot find -l|duplicate symbol",
             r"linking with .* failed",
         ),
         Category.DEPENDENCY: (
             r"no module named|ModuleNotFound|\bImportError|cannot find (?:module|package)",
             r"\bERESOLVE",
-            _CANNOT
-            + r"(?:resolve|find|locate) (?:\w+ )?(?:dependenc|package|gem|crate|artifact|spec)",
+            _CANNOT + r"(?:resolve|find|locate) (?:\w+ )?"
+            r"(?:dependenc|package|gem|crate|artifact|spec|compat)",
             r"no matching (?:distribution|version|package)|unmet dependenc|unresolved dependenc",
             r"command not found|: not found$|loading shared libraries|cannot load such file",
-            r"no package called|(?:package|dependency|module).* not (?:available|found|installed)",
+            r"no package called",
+            r"(?:package|dependency|module) (?:\S+ ){1,3}not (?:available|found|installed)",
             r"version solving failed|could not be resolved|can't locate \S+ in @INC|vulnerabilit",
             r"NoClassDefFound|ClassNotFound|is not recognized as|satisfying the dependency",
             r"lock ?file",
@@ -94,7 +96,7 @@ _WORDING = PatternSet(
             r"assert|\bexpect(?:ed|ing|ation)?\b|ComparisonFailure|\bnot equal|\bbut (?:was|got)\b",
             r"\bgot\b.*\bwant|\bmismatch|\bshould (?:be|equal|have)\b|failed test|not equal",
         ),
-        Category.EXCEPTION: (r"(?-i:\w(?:Error|Exception)\b|^Error: )|\bexception\b|panicked",),
+        Category.EXCEPTION: (r"(?-i:\w(?:Error|Exception)\b)|\bexception\b|panicked",),
     }
 )
 # An assertion may quote any words at all, so how a message opens outranks them.
@@ -143,29 +145,29 @@ def categorise(failure: Failure) -> Named:
         if worded is Category.ASSERTION or worded is Category.EXCEPTION:
             return Named(worded, not failure.reports and not _OPENING.matching(failure.message))
         if worded in (None, Category.LINT):
-            failed = failure.status == Status.FAILED
+            failed = failure.status == Status.FAILED and not failure.message.startswith("Error: ")
             return Named(Category.ASSERTION if failed else Category.EXCEPTION, True)
-    if worded is Category.ASSERTION and failure.tool and not failure.bare:
-        # A build tool that "expected" something has run no test.
-        worded = worded if _OPENING.matching(failure.message) else None
+    worded = _worded_for(failure, failure.message)
     return Named(worded or Category.UNKNOWN, worded is not None)
 
 
 def categorise_by_surroundings(failure: Failure, lines: Iterable[str]) -> Named:
     """For a failure whose own words say nothing: its evidence, its exit code, its command."""
     step = failure.step if failure.kind != "test" else None
-    found = next(filter(None, map(_worded, lines)), None)
-    if (
-        found is Category.ASSERTION
-        and failure.kind in ("build", "step")
-        and failure.tool
-        and not failure.bare
-    ):
-        found = None
+    found = next(filter(None, (_worded_for(failure, text) for text in lines)), None)
     if step and found in (None, Category.EXCEPTION, Category.ASSERTION):
         linted = _worded(step.command or step.name) is Category.LINT
         found = _BY_EXIT_CODE.get(step.exit_code or 0) or (Category.LINT if linted else found)
     return Named(found or Category.UNKNOWN, found is not None)
+
+
+def _worded_for(failure: Failure, text: str) -> Category | None:
+    """A compiler, linter or build tool that "expected" something has run no test."""
+    worded = _worded(text)
+    if worded is not Category.ASSERTION or failure.kind in ("test", "suite"):
+        return worded
+    from_tool = bool(failure.tool and not failure.bare) or "diagnostic" in cues_of(text)
+    return None if from_tool and "assert" not in text.lower() else worded
 
 
 def reads_as_assertion(message: str) -> bool:

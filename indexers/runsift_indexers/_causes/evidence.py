@@ -79,12 +79,17 @@ def _account(scene: Scene, failure: Failure, most: int, depth: int = 0) -> Itera
     ]
     # Where the message came from a report or an inner failure, that is told first.
     borrowed = key is None and bool(apart or failure.inner)
-    yield from _outwards(lines, key or 0, failure.reports, 3.0 * borrowed)
+    if len({line.number for line in lines}) < len(lines):
+        # Lines that share a number cannot be put back in order, so they have to stay in it.
+        first = key if key and key > _FIRST_FRAMES else 0
+        yield from ((float(at), line) for at, line in enumerate(lines[first:] + lines[:first]))
+    else:
+        yield from _outwards(lines, key or 0, failure.reports, 3.0 * borrowed)
     for place, report in enumerate(apart):
         told = _read(scene, report.span, most)
         at = next((i for i, line in enumerate(told) if line.number == report.line), 0)
-        first = report.message[:_KEY_LENGTH] in failure.message and key is None
-        yield from _outwards(told, at, [report], 0.0 if first else 12.0 + 10 * place)
+        leads = report.message[:_KEY_LENGTH] in failure.message and key is None
+        yield from _outwards(told, at, [report], 0.0 if leads else 12.0 + 10 * place)
     for place, inner in enumerate(failure.inner[:_TOLD_IN_FULL] if depth < 2 else ()):
         start = (0.5 if borrowed else 6) + 6 * place
         yield from ((start + c, line) for c, line in _account(scene, inner, most // 2, depth + 1))

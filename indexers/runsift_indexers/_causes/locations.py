@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from posixpath import normpath
 
 from runsift_indexers._causes.cues import cues_of
 
@@ -44,7 +45,7 @@ def relative(location: str, workspace: str) -> str:
     path = location.removeprefix("file://").replace("\\", "/")
     root = workspace.replace("\\", "/").rstrip("/") + "/"
     if len(root) > 1 and path.startswith(root):
-        return path[len(root) :]
+        return normpath(path[len(root) :])
     if checkout := _CHECKOUT.match(path, 0, _LONGEST):
-        return path[checkout.end() :]
+        return normpath(path[checkout.end() :])
     return location.removeprefix("./")

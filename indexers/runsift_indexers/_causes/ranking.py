@@ -30,6 +30,7 @@ _ROOM = (9000, 5000, 3000, *[1200] * 9, *[400] * 28)
 """Characters of evidence, by rank. Causes further down keep one line."""
 _CONTEXT_ROOM = 7500
 _MOST_BARE = 8
+_MOST_RELAYS = 50
 _LONGEST_MESSAGE = 300
 _LEADING_LINES = 6
 
@@ -95,10 +96,9 @@ def _explain_bare(scene: Scene, scored: Sequence[Scored]) -> dict[Failure, Suspe
     picked: dict[Failure, Suspect] = {}
     for failure in bare:
         span = _span_of(scene, failure) or Span(scene.whole.start, failure.line)
-        inside = [each for each in free if span.holds(each.number)]
-        suspect = find_suspect(scene, inside, _ROOM[min(len(picked), 2)])
+        inside = [e for e in free if span.holds(e.number) and _is_output(scene, failure, e.number)]
         # A step that printed nothing is best told by its exit code.
-        if suspect and suspect.line.number != failure.line and not _is_prompt(failure, suspect):
+        if suspect := find_suspect(scene, inside, _ROOM[min(len(picked), 2)]):
             picked[failure] = suspect
             failure.relays.insert(0, failure.line)
             _adopt(scene, failure, suspect)
@@ -106,9 +106,12 @@ def _explain_bare(scene: Scene, scored: Sequence[Scored]) -> dict[Failure, Suspe
     return picked
 
 
-def _is_prompt(failure: Failure, suspect: Suspect) -> bool:
-    step = failure.step
-    return bool(step and step.command and suspect.line.text == f"$ {step.command}")
+def _is_output(scene: Scene, failure: Failure, number: int) -> bool:
+    """It is not the failure's own exit code or prompt, nor a mere rule or border."""
+    text = scene.read(number)[0]
+    prompt = f"$ {failure.step.command}" if failure.step else ""
+    relayed = number == failure.line or number in failure.relays[:_MOST_RELAYS]
+    return not relayed and text != prompt and any(map(str.isalnum, text))
 
 
 def _span_of(scene: Scene, failure: Failure) -> Span | None:
@@ -120,8 +123,10 @@ def _span_of(scene: Scene, failure: Failure) -> Span | None:
 
 def _adopt(scene: Scene, failure: Failure, suspect: Suspect) -> None:
     failure.line, failure.block = suspect.line.number, suspect.block
-    failure.message = " ".join(suspect.line.text.removeprefix("##[error]").split())
-    failure.message = failure.message[:_LONGEST_MESSAGE]
+    text = suspect.line.text.removeprefix("##[error]")
+    if text.endswith(":") and suspect.block.holds(failure.line + 1):
+        text += f" {scene.read(failure.line + 1)[0]}"
+    failure.message = " ".join(text.split())[:_LONGEST_MESSAGE]
     loose = scene.attempt.loose_reports
     if report := next((each for each in loose if each.span.holds(failure.line)), None):
         failure.reports.append(report)

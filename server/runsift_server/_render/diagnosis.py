@@ -105,7 +105,11 @@ def _states(lines: list[Quote], message: str) -> bool:
     """The first line, which is always shown, says it already, or is part of it."""
     first = "".join(lines[0].text.split()).removesuffix("…") if lines else ""
     words = "".join(message.split())
-    if words[:150] in first or (len(words) > 30 and words[-len(words) * 2 // 3 :] in first):
+    if (
+        words[:150] in first
+        or (first.endswith(":") and words.startswith(first))
+        or (len(words) > 30 and words[-len(words) * 2 // 3 :] in first)
+    ):
         return True
     opening = sorted(lines[:4], key=lambda each: each.line)
     return words[:40] in "".join("".join(each.text.split()) for each in opening)

@@ -70,7 +70,8 @@ def quotes(evidence: Sequence[Evidence], key_lines: int = _KEY_LINES) -> list[Qu
             quote.times, quote.line = quote.times + 1, min(quote.line, each.line)
         else:
             width = _KEY_LINE if len(found) < key_lines else _LINE
-            found.append(quote := Quote(each.line, _tidy(each.text[indents[each.line] :], width)))
+            text = each.text.removeprefix(" " * indents[each.line])
+            found.append(quote := Quote(each.line, _tidy(text, width)))
         last[each.text] = quote, each.line
     return found
 
@@ -101,7 +102,7 @@ def share_out(page: Page, ranked: Sequence[Section], others: Iterable[Section] =
     sections = [*ranked, *others]
     first = [0] * bool(ranked) + list(range(len(ranked), len(sections)))
     queue = sorted((sections[at].wait, at) for at in first)
-    shown: set[tuple[str, int | str]] = set()
+    shown: set[tuple[str, str]] = set()
     while queue:
         _, at = heappop(queue)
         section = sections[at]
@@ -115,7 +116,7 @@ def share_out(page: Page, ranked: Sequence[Section], others: Iterable[Section] =
 
 
 def _take(
-    section: Section, draft: Page, shown: set[tuple[str, int | str]], *, needed: bool, forced: bool
+    section: Section, draft: Page, shown: set[tuple[str, str]], *, needed: bool, forced: bool
 ) -> bool:
     """Move one entry, with the heading if it is the first. False if it does not fit."""
     entries, opening = section.entries, not section.spent
@@ -146,18 +147,23 @@ def _take(
     return True
 
 
-def _is_shown(section: Section, shown: set[tuple[str, int | str]], ranked: bool) -> bool:
+def _is_shown(section: Section, shown: set[tuple[str, str]], ranked: bool) -> bool:
     """A cause's first lines are one block, which stays whole though another has the same words."""
     entry = section.entries[0]
     if isinstance(entry, Quote) and ranked and len(section.taken) < _WHOLE_BLOCK:
         alike = _FRAME.match(entry.text) and _marks(section, entry) & shown
-        return bool(alike) or (section.log, entry.line) in shown
+        return bool(alike) or _place(section, entry) in shown
     return bool(_marks(section, entry) & shown)
 
 
-def _marks(section: Section, entry: Row | Quote) -> set[tuple[str, int | str]]:
+def _place(section: Section, quote: Quote) -> tuple[str, str]:
+    """Lines that a report had escaped can share a number."""
+    return f"{section.log}:{quote.line}", quote.text.strip()[:_SHORT]
+
+
+def _marks(section: Section, entry: Row | Quote) -> set[tuple[str, str]]:
     """What shows an entry to be there already: its place, or its words."""
     if isinstance(entry, Row):
         return set()
     words = entry.text.strip()
-    return {(section.log, entry.line), *[("", words)] * (len(words) >= _SHORT)}
+    return {_place(section, entry), *[("", words)] * (len(words) >= _SHORT)}

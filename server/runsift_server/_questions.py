@@ -142,7 +142,7 @@ QUESTIONS = (
         "describe_run",
         "describe",
         "Show where a run's time went and what its environment was. Covers its logs and jobs, "
-        "attempts, steps with exit codes, and the commit, node, OS, compiler, GPU and package "
+        "attempts, steps with their lines, and the commit, node, OS, compiler, GPU and package "
         "versions that the log states.",
         (
             _RUN,
@@ -152,13 +152,13 @@ QUESTIONS = (
                 "One section in full; default: an overview",
                 choices=("logs", "attempts", "steps", "environment"),
             ),
-            _NAME,
+            Argument("name", "string", "Only what matches, e.g. numpy, cuda or a step's name"),
             _OFFSET,
         ),
         ("run",),
         "description.describe_run",
         "description.render",
-        ("build.log", "latest --section environment --name numpy"),
+        ("build.log", "latest --name numpy", "latest --section steps"),
     ),
     Question(
         "compare_runs",
@@ -168,7 +168,9 @@ QUESTIONS = (
         "failed run printed.",
         (
             Argument(
-                "base", "string", "The earlier run; default: the last related run that passed"
+                "base",
+                "string",
+                "The earlier run; default: the last that passed, or the one before",
             ),
             Argument("head", "string", "The later run; default: latest", "latest"),
             _JOB,
@@ -275,7 +277,9 @@ QUESTIONS = (
         "Store logs as runs. Other tools index a single log by themselves, so use this for folders "
         "(a run for each file), labels, merging, or a CI job's recent runs.",
         (
-            Argument("source", "string", "A file, folder, archive or URL", required=True),
+            Argument(
+                "source", "string", "A file, folder, archive, URL, or DIR/*.xml", required=True
+            ),
             Argument("more_sources", "strings", "Further sources"),
             Argument("name", "string", "A name for the run"),
             Argument("labels", "labels", "E.g. project, branch, commit, job"),

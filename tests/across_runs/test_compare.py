@@ -168,8 +168,8 @@ def test_with_no_good_run_it_says_what_to_do(product):
     first = add(product, console(a="F", b="."))
     with pytest.raises(UserError, match="no earlier run is of the same project and job"):
         product.text("query", "compare", first)
-    with pytest.raises(UserError, match=f"name a base, such as {first}"):
-        product.text("query", "compare", add(product, console(a="F", b=".")))
+    second = add(product, console(a="F", b="."))
+    assert product.json("query", "compare", second)["base"]["id"] == first
 
 
 def test_long_lists_are_whole_in_json_and_can_be_paged_in_replies(product):

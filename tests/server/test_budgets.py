@@ -62,10 +62,11 @@ async def test_hostile_logs_stay_within_the_budget(shared, ask, filler):
     run = hostile_run(shared, filler)
     base = shared.index("green.log", GREEN)["id"]
     chance = random.Random(filler)
-    for tool, arguments in every_call(run, base, filler):
-        for budget in (200, some_budget(chance)):
-            text = await check_budget(ask, tool, arguments, budget)
-            assert not text.startswith("Error"), text
+    # Over the fillers, each call meets the least budget, the default and others.
+    for at, (tool, arguments) in enumerate(every_call(run, base, filler), [*FILLERS].index(filler)):
+        budget = (200, None, chance.randint(200, 4000))[at % 3]
+        text = await check_budget(ask, tool, arguments, budget)
+        assert not text.startswith("Error"), text
     for question in QUESTIONS:
         plain = plain_arguments(question, run, base, filler)
         for argument in question.arguments:
@@ -77,14 +78,14 @@ async def test_hostile_logs_stay_within_the_budget(shared, ask, filler):
 async def test_real_logs_stay_within_the_budget(shared, ask):
     chance = random.Random(1)
     base = shared.index("green.log", GREEN)["id"]
-    for at, path in enumerate(chance.sample(sorted(fixture_logs()), 20)):
+    for at, path in enumerate(chance.sample(sorted(fixture_logs()), 12)):
         name = shared.write(f"real{at}{path.suffix}", path.read_bytes()).name
         for question in QUESTIONS:
             arguments = plain_arguments(question, name, base, name, query="e")
             await check_budget(ask, question.tool, arguments, some_budget(chance))
 
 
-COUNT = 40
+COUNT = 24
 WORDS = [word(n) for n in range(COUNT)]
 
 

@@ -199,6 +199,8 @@ def test_no_argument_meets_a_bug(wire, question):
             arguments = {**plain, argument.name: value}
             if question.tool == "index_logs" and argument.name == "name":
                 arguments["source"] = "green.log"
+            if value == "*" and argument.name == "source":
+                arguments["source"] = "red*"  # every file would take in the endless logs
             assert "a bug in" not in wire.call(question.tool, **arguments), arguments
 
 

@@ -14,7 +14,6 @@ from runsift_indexers._store.connection import open_store
 from runsift_server._queries.workspace import Workspace
 from runsift_server._questions import BY_TOOL, QUESTIONS
 from runsift_server._render.page import Page, estimate_tokens, visible
-from tests.conftest import RUNSIFT
 from tests.server.logs import GREEN, every_call, plain_arguments, pytest_log, traceback_log
 
 pytestmark = pytest.mark.anyio
@@ -121,12 +120,27 @@ def test_every_control_is_made_visible():
     assert visible("a\u202eb\n\u3164✔️") == "a<U+202E>b<U+000A><U+3164>✔️"
 
 
-def on_a_terminal(shared, *arguments):
+EACH_IN_TURN = """
+import contextlib, json, sys
+from runsift_server._cli.main import main
+for words in json.loads(sys.argv[1]):
+    sys.argv[1:] = words
+    with contextlib.suppress(SystemExit):
+        main()
+"""
+
+
+def on_a_terminal(shared, commands):
+    """What the commands print, from one process, since starting one costs more than any."""
     pty = pytest.importorskip("pty")
     ours, theirs = pty.openpty()
     env = {**shared.env, "NO_COLOR": "", "PYTHONIOENCODING": "utf-8"}
     with subprocess.Popen(
-        [*RUNSIFT, *arguments], stdout=theirs, stderr=theirs, env=env, cwd=shared.folder
+        [sys.executable, "-c", EACH_IN_TURN, json.dumps(commands)],
+        stdout=theirs,
+        stderr=theirs,
+        env=env,
+        cwd=shared.folder,
     ):
         os.close(theirs)
         data = b""
@@ -150,8 +164,8 @@ def test_a_terminal_is_sent_nothing_but_our_own_colours(shared, runs):
         given = plain_arguments(question, run, base, "console.log", "FORGED", "FORGED")
         flags = [f"--{name}={value}" for name, value in given.items()]
         commands.append([*["query"] * (question.command != "index"), question.command, *flags])
-    screens = "".join(on_a_terminal(shared, *command) for command in commands)
+    screens = on_a_terminal(shared, commands)
     plain, colours = re.subn(r"\x1b\[[0-9]{1,2}m", "", screens)
     check_rows(plain)
     assert colours and "[bold red]FORGED[/]" in plain and "<U+202E>" in plain
-    assert plain.startswith("runsift: ")
+    assert plain.startswith("runsift: ") and "Indexed 1 run" in plain

@@ -1,5 +1,6 @@
 """`serve --http`, on loopback. Other addresses are tried only with listening switched off."""
 
+import json
 import socket
 import subprocess
 from contextlib import contextmanager
@@ -24,10 +25,18 @@ def serving(product, token, *options):
     command = [*RUNSIFT, "serve", "--http", "--port", "0", *options]
     env = {**product.env, "RUNSIFT_HTTP_TOKEN": token}
     with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, env=env, cwd=product.folder
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=env,
+        cwd=product.folder,
     ) as process:
         try:
-            url = process.stderr.readline().split()[-1]
+            if "--json" in options:
+                url = json.loads(process.stdout.readline())["url"]
+            else:
+                url = process.stderr.readline().split()[-1]
             assert url.startswith("http://127.0.0.1:")
             yield url
         finally:
@@ -42,7 +51,9 @@ def status(url, **headers):
     }
     body = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
     headers = {"Accept": "application/json, text/event-stream", **headers}
-    return httpx2.post(url, json=body, headers=headers, trust_env=False, timeout=60).status_code
+    # Loading certificates, which plain HTTP never uses, would cost more than the request.
+    options = {"trust_env": False, "verify": False, "timeout": 60}
+    return httpx2.post(url, json=body, headers=headers, **options).status_code
 
 
 def check_host_and_origin(url, **headers):
@@ -55,7 +66,7 @@ def check_host_and_origin(url, **headers):
 
 async def test_loopback_needs_no_token(product):
     product.write("red.log", RED)
-    with serving(product, "") as url:
+    with serving(product, "", "--json") as url:
         check_host_and_origin(url)
         for mode in ("legacy", "auto"):
             async with Client(url, mode=mode) as client:
@@ -120,6 +131,7 @@ def test_other_machines_are_served_only_with_a_token(
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ("--json", "--json goes with --http"),
         ("--port 1", "--port goes with --http"),
         ("--http --host 0.0.0.0", "--server-name"),
         ("--allow-host https://ci.test/job", "give a host alone"),

@@ -189,6 +189,9 @@ async def test_nothing_outside_the_roots_is_read(shared, client):
         "mixed/link.log",
         "mixed/door/private.log",
         "mixed/door",
+        "mixed/door/*.log",
+        "mixed/*.log",
+        "../project-private/*",
     ):
         assert "outside the server's roots" in await refusal(client, "read_log", run=path)
         assert "outside the server's roots" in await refusal(client, "index_logs", source=path)

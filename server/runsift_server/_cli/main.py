@@ -1,5 +1,6 @@
 """The `runsift` command. What a user can mend is one line and exit status 1, never a traceback."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -41,6 +42,15 @@ class _Commands(click.Group):
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name = args[0]
+        asked = any(question.command == name for question in QUESTIONS)
+        if asked and name not in self.commands and not ctx.resilient_parsing:
+            raise click.UsageError(f"Did you mean `runsift query {name}`?", ctx)
+        return super().resolve_command(ctx, args)
+
 
 def build() -> click.Group:
     root = _Commands(
@@ -60,6 +70,8 @@ def build() -> click.Group:
 
 
 def main() -> None:
+    # Parsing makes many objects and next to no cycles, so looking for cycles is mostly waste.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
@@ -70,7 +82,10 @@ def main() -> None:
         status = 2
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "runsift"
-        status = _fail(f"{error.format_message()} See `{command} --help`.", 2)
+        message = " ".join(error.format_message().split()).removesuffix(".")
+        status = _fail(
+            f"{message}{'' if message.endswith('?') else '.'} See `{command} --help`.", 2
+        )
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

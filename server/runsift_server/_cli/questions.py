@@ -73,7 +73,8 @@ def _spelt(question: Question) -> str:
 def _in_command_words(text: str) -> str:
     for tool, question in BY_TOOL.items():
         text = text.replace(tool, f"`{_spelt(question)}`")
-    return text.replace("tools", "commands")
+    text = text.replace("as run,", "as RUN,").replace("Without test,", "Without TEST,")
+    return text.replace("tools", "commands").replace("useful call", "useful command")
 
 
 def _usage(question: Question, words: list[str]) -> str:
@@ -132,7 +133,11 @@ def _run(
         raise click.UsageError(
             "--markdown goes with neither --json nor --max-tokens.", click.get_current_context()
         )
-    arguments = checked(question.arguments, _arguments(question, words, flags))
+    given = _arguments(question, words, flags)
+    if any(each.required and each.name not in given for each in question.arguments):
+        missing = f"Missing argument {_usage(question, [])!r}."
+        raise click.UsageError(missing, click.get_current_context())
+    arguments = checked(question.arguments, given)
     page = _page(question, arguments, limit, max_tokens)
     with open_store(options.store_path()) as store, progress_bar() as progress:
         workspace = Workspace(store, progress=progress)

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import sys
 from pathlib import Path
 
 import click
@@ -85,6 +86,7 @@ allow_host_option = click.option(
     metavar="HOST",
     help="A name that clients use in the URL, if not --host. Needs the token.",
 )
+@options.with_json_option
 @options.with_store_option
 def serve_command(
     roots: tuple[Path, ...],
@@ -94,8 +96,12 @@ def serve_command(
     host: str,
     port: int,
     names: tuple[str, ...],
+    as_json: bool,
 ) -> None:
-    """Start the MCP server, on standard input and output or over HTTP."""
+    """Start the MCP server, on standard input and output or over HTTP.
+
+    With --http, --json prints the URL as one object, once the server is listening.
+    """
     from runsift_indexers._store.connection import open_store
     from runsift_server._queries.workspace import Access
 
@@ -103,6 +109,10 @@ def serve_command(
     for name, flag in _HTTP_ONLY.items():
         if not http and context.get_parameter_source(name) is not ParameterSource.DEFAULT:
             raise click.UsageError(f"{flag} goes with --http.", context)
+    if as_json and not http:
+        raise click.UsageError(
+            "--json goes with --http: without it, standard output carries the protocol.", context
+        )
     if http and not names and _is_every_address(host):
         raise click.UsageError(
             f"With --host {host}, give the name that clients will use with --server-name.", context
@@ -117,11 +127,20 @@ def serve_command(
     if http:
         from runsift_server._mcp.http import serve_http
 
-        serve_http(db, access, host, port, names)
+        serve_http(db, access, host, port, names, _print_address if as_json else _say_address)
     else:
         from runsift_server._mcp.server import serve_stdio
 
         serve_stdio(db, access)
+
+
+def _say_address(url: str) -> None:
+    print(f"runsift: serving {url}", file=sys.stderr, flush=True)
+
+
+def _print_address(url: str) -> None:
+    options.print_json({"url": url})
+    sys.stdout.flush()
 
 
 def _is_every_address(host: str) -> bool:

@@ -5,8 +5,7 @@ import ipaddress
 import os
 import re
 import socket
-import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,16 +25,22 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _SHUTDOWN_SECONDS = 2
 
 
-def serve_http(db: Path, access: Access, host: str, port: int, names: Sequence[str]) -> None:
-    """`names` are what else clients may call this server, in Host and Origin."""
+def serve_http(
+    db: Path,
+    access: Access,
+    host: str,
+    port: int,
+    names: Sequence[str],
+    announce: Callable[[str], None],
+) -> None:
+    """`names` are what else clients may call it, in Host and Origin. `announce` gets its URL."""
     token = _token(needed=bool(names) or not _is_loopback(host))
     app = build_server(db, access, **_authentication(token)).streamable_http_app(
         transport_security=_checks([*_LOOPBACK, host, *names])
     )
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_SHUTDOWN_SECONDS)
     with _listen(host, port) as listener:
-        address = f"http://{_bracketed(host)}:{listener.getsockname()[1]}/mcp"
-        print(f"runsift: serving {address}", file=sys.stderr, flush=True)
+        announce(f"http://{_bracketed(host)}:{listener.getsockname()[1]}/mcp")
         uvicorn.Server(config).run([listener])
 
 

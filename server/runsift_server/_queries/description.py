@@ -2,8 +2,10 @@
 
 import heapq
 
+from pydantic import Field
+
 from runsift_server._queries.answers import Answer, Counts, Run, Step, page_end
-from runsift_server._queries.matching import name_filter
+from runsift_server._queries.matching import name_filter, nearest
 from runsift_server._queries.views import View, viewing
 from runsift_server._queries.workspace import Workspace
 
@@ -56,6 +58,9 @@ class Description(Answer):
     test_seconds: float | None
     """The sum of the tests' own times, which exceeds the clock's if they ran in parallel."""
     slowest_tests: list[Timed]
+    name: str = Field(exclude=True)
+    nearest: list[str]
+    """Where `name` matched nothing."""
 
 
 def describe_run(
@@ -72,22 +77,27 @@ def describe_run(
         return section in ("", which)
 
     with viewing(workspace, run) as (view,):
-        times = (
-            [(r.seconds, r.name) for r in view.results() if r.seconds] if wanted("steps") else []
-        )
-        steps = [view.step(part.log, step) for part in view.parts for step in part.steps]
-        settings = [each for each in environment(view) if matches(each.key)]
-        numbers = range(1, view.stored.attempts + 1) if wanted("attempts") else range(0)
+        timed = view.results() if not (section or name) or section == "steps" else ()
+        times = [(result.seconds, result.name) for result in timed if result.seconds]
+        parts = view.parts if wanted("steps") else []
+        all_steps = [view.step(part.log, step) for part in parts for step in part.steps]
+        all_settings = environment(view) if wanted("environment") else []
+        all_logs = _logs(view) if wanted("logs") else []
+        with_attempts = section == "attempts" or not (section or name)
+        numbers = range(1, view.stored.attempts + 1 if with_attempts else 1)
         page = slice(offset, page_end(offset, limit)) if section else slice(None)
-        logs = [log for log in _logs(view) if wanted("logs") and matches(log.name)]
-        steps = [step for step in steps if wanted("steps") and matches(step.name)]
-        settings = settings if wanted("environment") else []
+        logs = [log for log in all_logs if matches(log.name) or matches(log.job)]
+        steps = [step for step in all_steps if matches(step.name) or matches(step.command)]
+        settings = [each for each in all_settings if any(map(matches, _spellings(each)))]
+        total = len(logs) + len(numbers) + len(steps) + len(settings)
+        known = [e.key for e in all_settings] + [e.name for e in all_steps]
+        known += [log.name for log in all_logs]
         return Description(
             run=view.run,
             origin=view.stored.origin,
             section=section,
             offset=offset,
-            total=len(logs) + len(numbers) + len(steps) + len(settings),
+            total=total,
             logs=logs[page],
             attempts=[_attempt(View(view.store, view.stored, number)) for number in numbers[page]],
             steps=steps[page],
@@ -97,7 +107,14 @@ def describe_run(
                 Timed(name=test, seconds=seconds)
                 for seconds, test in heapq.nlargest(_SLOWEST_TESTS, times)
             ],
+            name=name,
+            nearest=nearest(name, known) if name and not total else [],
         )
+
+
+def _spellings(setting: Setting) -> tuple[str, ...]:
+    """CUDA is asked for by name but stated as a driver's value, and `num*` means a package."""
+    return setting.key, setting.key.removeprefix("package "), setting.value
 
 
 def environment(view: View) -> list[Setting]:

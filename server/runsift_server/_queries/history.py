@@ -78,6 +78,8 @@ class History(Answer):
     """Runs before the window at which a streak began or a test last passed."""
     nearest: list[str]
     only_flaky: bool
+    failed_runs: list[str]
+    """Those of `runs` in which a job in view failed, the oldest first."""
 
 
 def test_history(
@@ -128,6 +130,7 @@ def test_history(
             older_runs=_past_runs([point.at for point in marks if point.at not in window]),
             nearest=nearest(test, known.values()) if test and not named else [],
             only_flaky=flaky,
+            failed_runs=[run.id for run in _past_runs([each for each in window if each.failed])],
         )
 
 

@@ -6,7 +6,7 @@ runs with no job must also look alike: name a common test, or else be in a commo
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 
 from runsift_indexers._errors import UserError
 from runsift_indexers._names import NameIndex
@@ -54,6 +54,10 @@ class JobRun(Roster):
     def passed(self) -> bool:
         verdicts = {self.view.part(log).verdict for log in self.logs}
         return "passed" in verdicts and verdicts <= {"passed", "unknown"}
+
+    @property
+    def failed(self) -> bool:
+        return any(self.view.part(log).verdict == "failed" for log in self.logs)
 
     @cached_property
     def attempts(self) -> list["JobRun"]:
@@ -129,21 +133,30 @@ def last_good(head: View) -> tuple[View, str]:
     jobs = jobs_of(head)
     first = head.causes[0][0].log if head.causes else next(iter(head.logs))
     own = next(each for each in jobs.values() if first in each.logs)
-    branches = [own.branch, *own.base_branches] if own.branch else []
-    for other in chain(*(own.earlier({"branch": each}) for each in branches), own.earlier()):
+
+    def view_of(other: JobRun) -> View:
+        narrowed = head.job and len(other.view.all_logs) > 1
+        return View(head.store, other.run, job=own.job if narrowed else "")
+
+    for other in _before(own):
         if other.passed:
             why = "the last related run that passed"
             if other.view.attempt.verdict != "passed":
                 why = f"the last related run whose job {own.job} passed"
             why += f", on {other.branch}" if other.branch else ""
-            narrowed = head.job and len(other.view.all_logs) > 1
-            return View(head.store, other.run, job=own.job if narrowed else ""), why
-    if previous := list(islice(own.earlier(), 1)):
-        raise UserError(
-            f"no earlier related run passed; name a base, such as {previous[0].run.id}, "
-            "the one just before"
-        )
-    also = f", such as {head.stored.id}@1" if head.attempt.number > 1 else ""
+            return view_of(other), why
+    if previous := next(_before(own), None):
+        return view_of(previous), "the related run before it, since no earlier one passed"
+    if head.attempt.number > 1:
+        return View(
+            head.store, head.stored, head.attempt.number - 1, head.job
+        ), "the attempt before"
     raise UserError(
-        f"no earlier run is of the same project and job as {head.stored.id}; name a base{also}"
+        f"no earlier run is of the same project and job as {head.stored.id}; name a base"
     )
+
+
+def _before(own: JobRun) -> Iterator[JobRun]:
+    """Earlier related runs: of its own branch, then of its base branch, then of any."""
+    branches = [own.branch, *own.base_branches] if own.branch else []
+    return chain(*(own.earlier({"branch": each}) for each in branches), own.earlier())

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
+from pydantic import Field
+
 from runsift_indexers._errors import UserError
 from runsift_indexers._sources.local import merged
 from runsift_indexers._sources.source import RunSource
 from runsift_indexers._store import runs
 from runsift_server._queries.answers import Answer, Run, page_end
+from runsift_server._queries.matching import nearest
 from runsift_server._queries.views import View
 from runsift_server._queries.workspace import Workspace
 
@@ -15,6 +18,12 @@ class RunList(Answer):
     runs: list[Run]
     total: int
     offset: int = 0
+
+
+class StoredRuns(RunList):
+    stored: int = Field(exclude=True)
+    nearest: list[str]
+    """Labels of recent runs, as KEY=VALUE, where those given matched nothing."""
 
 
 class IndexedRuns(RunList):
@@ -65,11 +74,20 @@ def list_runs(
     verdict: str = "",
     offset: int = 0,
     limit: int | None = None,
-) -> RunList:
+) -> StoredRuns:
     store = workspace.store
     with store.snapshot():
         found = runs.newest_runs(
             store, labels or {}, verdict, offset, -1 if limit is None else limit
         )
         total = runs.count_runs(store, labels or {}, verdict)
-        return RunList(runs=[View(store, run).run for run in found], total=total, offset=offset)
+        recent = runs.newest_runs(store, {}, most=200) if labels and not total else []
+        known = [f"{key}={value}" for run in recent for key, value in run.labels.items()]
+        given = (f"{key}={value}" for key, value in (labels or {}).items())
+        return StoredRuns(
+            runs=[View(store, run).run for run in found],
+            total=total,
+            offset=offset,
+            stored=total or runs.count_runs(store, {}, ""),
+            nearest=[near for each in given if each not in known for near in nearest(each, known)],
+        )

@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
+from pydantic import Field
+
 from runsift_indexers._errors import UserError
 from runsift_indexers._limits import limit as stated_limit
 from runsift_indexers._store import runs, texts
@@ -51,6 +53,8 @@ class SearchResult(Answer):
     complete: bool
     """False if the time limit stopped it. `total` then counts only what was read."""
     stopped_at: str
+    literal: str = Field(default="", exclude=True)
+    """The query, unless it was taken as a regular expression."""
 
 
 def search_logs(
@@ -87,7 +91,9 @@ def search_logs(
                 for each, (low, high) in zip(logs, spans, strict=True)
             )
         search.read(places)
-        return search.result(context)
+        result = search.result(context)
+        result.literal = "" if mode == "regex" else query
+        return result
 
 
 def _everywhere(store: Store, pattern: Pattern, name: str, start: int, end: int) -> Iterator[Place]:

@@ -1,6 +1,9 @@
 """list_tests."""
 
+import re
 from collections import Counter
+
+from pydantic import Field
 
 from runsift_indexers._events import FAILING, PASSING, SKIPPING, Status
 from runsift_indexers._store.findings import StoredResult
@@ -12,6 +15,7 @@ from runsift_server._queries.views import View, viewing
 from runsift_server._queries.workspace import Workspace
 
 _KINDS = {"passed": PASSING, "failed": FAILING, "skipped": SKIPPING, "retried": frozenset(Status)}
+_LAST_WORD = re.compile(r"[\W_][^\W_]{1,30}\]?$")
 
 
 class Test(Answer):
@@ -36,6 +40,12 @@ class TestList(Answer):
     groups: list[Group]
     """Of skips, by reason, where there are many and no group was asked for."""
     nearest: list[str]
+    seconds: float | None
+    """The sum of the times of all `total` tests."""
+    name: str = Field(exclude=True)
+    by_time: bool = Field(exclude=True)
+    shared_ending: str = Field(exclude=True)
+    """How the names of all skips without a reason end, such as _cuda: the only clue to why."""
 
 
 def list_tests(
@@ -78,6 +88,7 @@ def list_tests(
                 if key not in groups:
                     groups[key] = Group(id=key, count=0, message=result.reason, example=result.name)
                 groups[key].count += 1
+        times = [result.seconds for result in found if result.seconds is not None]
         return TestList(
             run=view.run,
             tests=[_test(view, result) for result in found[offset : page_end(offset, limit)]],
@@ -86,7 +97,17 @@ def list_tests(
             unnamed=max(expected - named, 0),
             groups=sorted(groups.values(), key=lambda each: (not each.message, -each.count)),
             nearest=nearest(name, (r.name for r in view.results())) if name and not found else [],
+            seconds=round(sum(times), 3) if times else None,
+            name=name,
+            by_time=sort == "slowest",
+            shared_ending=_shared_ending(found) if groups else "",
         )
+
+
+def _shared_ending(results: list[StoredResult]) -> str:
+    words = [_LAST_WORD.search(each.name[-40:]) for each in results if not each.reason]
+    endings = {word[0] if word else "" for word in words}
+    return endings.pop() if len(endings) == 1 and len(words) > 1 else ""
 
 
 def _reason_ids(results: list[StoredResult]) -> dict[str, str]:

@@ -178,7 +178,7 @@ def _run_id(workspace: Workspace, ref: str, may_index: bool) -> str:
         return named[0].id
     if _ID_START.fullmatch(ref) and len(starting := runs.runs_starting(store, ref, 2)) == 1:
         return starting[0].id
-    if path or (may_index and ("/" in ref or "\\" in ref)):
+    if path or (may_index and any(sign in ref for sign in "/\\*")):
         return _indexed(workspace, ref)
     recent = runs.newest_runs(store, {}, most=200)
     known = (run.id if _ID_START.match(ref) else run.name for run in recent)

@@ -1,5 +1,6 @@
 """What one call may use: the store, the files it may read, and whom to tell of progress."""
 
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from runsift_indexers._sources import local
 from runsift_indexers._sources.checkout import project_folder
 from runsift_indexers._sources.source import RunSource
 from runsift_indexers._store.connection import Store
+from runsift_server._queries.matching import name_filter, suggesting
 
 _URL = re.compile(r"\s*[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
@@ -76,6 +78,23 @@ class Workspace:
         if not given.strip():
             raise UserError("give the path of a log")
         path = self.locate(given)
+        if not path and (folder := self.locate(str(Path(given).parent))) and folder.is_dir():
+            return self._in_folder(folder, given)
+        return self._local(path, given)
+
+    def _in_folder(self, folder: Path, given: str) -> tuple[list[RunSource], list[str]]:
+        """For a name that its folder lacks: a glob, which no shell has expanded, or a slip."""
+        name = Path(given).name
+        names = sorted(each.name for each in folder.iterdir() if not each.name.startswith("."))
+        if os.path.lexists(folder / name):
+            return self._local(None, str(folder / name))  # refused, with the reason
+        picked = filter(name_filter(name), names) if "*" in name else ()
+        files = [folder / each for each in picked if (folder / each).is_file()]
+        if not files:
+            raise UserError(f"{given}: No such file or directory{suggesting(name, names)}")
+        return [source for file in files for source in self._local(file, str(file))[0]], []
+
+    def _local(self, path: Path | None, given: str) -> tuple[list[RunSource], list[str]]:
         # Opening a pipe can block for ever, and nothing could cancel that.
         if path and self.access.roots is not None and not (path.is_file() or path.is_dir()):
             raise UserError(f"{given} is not a regular file; save its output to one")

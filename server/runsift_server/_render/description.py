@@ -14,6 +14,9 @@ _SLOWEST_STEPS = 6
 def render(answer: Description, page: Page) -> None:
     run = answer.run
     page.squeeze(phrases.headline(run))
+    if answer.name and not answer.total:
+        _no_match(answer, page)
+        return
     if answer.section:
         rows = [
             *map(_log, answer.logs),
@@ -23,7 +26,11 @@ def render(answer: Description, page: Page) -> None:
         ]
         title = f"{answer.section.capitalize()} ({answer.total}):"
         page.add(said(title if answer.total else f"No {answer.section} to show.", "heading"))
-        add_list(page, (Item([row]) for row in rows), answer.offset, answer.total)
+        items = (Item([row]) for row in rows)
+        add_list(page, items, answer.offset, answer.total, _reading_a_step(answer, page))
+        return
+    if answer.name:
+        _matches(answer, page)
         return
     labels = "".join(f", {key}={clip(value, 60)}" for key, value in run.labels.items())
     page.squeeze(said(f"From {clip(answer.origin, 200)}, {run.time}{labels}"), 0.25)
@@ -49,6 +56,42 @@ def render(answer: Description, page: Page) -> None:
                 continue
             _section(page.part(1 / left**0.5), page, section, heading, rows, total)
     page.add(*caveats)
+
+
+def _no_match(answer: Description, page: Page) -> None:
+    where = f"the {answer.section} section" if answer.section else "the run's description"
+    page.add(said(f"Nothing in {where} matches, but the log's text may."))
+    query = max(answer.name.split("*"), key=len)[:60]
+    search = said(f"Next: {page.call('search_logs', query=query, run=answer.run.ref)}", "next")
+    with page.keeping_room(search):
+        for name in answer.nearest:
+            page.squeeze(said(f"Nearest: {clip(name, 100)}"), 0.5)
+    page.add(search)
+
+
+def _matches(answer: Description, page: Page) -> None:
+    """What a name picks out of every section, without the rest of the overview."""
+    sections = [
+        ("environment", [*map(_setting, answer.environment)]),
+        ("steps", [_step(step, answer.run) for step in answer.steps]),
+        ("logs", [*map(_log, answer.logs)]),
+    ]
+    found = [(section, rows) for section, rows in sections if rows]
+    for at, (section, rows) in enumerate(found):
+        draft = page.part(1 / (len(found) - at))
+        _section(draft, page, section, f"{section.capitalize()}:", rows, len(rows))
+    if not answer.environment:
+        page.add(*_reading_a_step(answer, page))
+
+
+def _reading_a_step(answer: Description, page: Page) -> list[Row]:
+    run = answer.run
+    failed = [step for step in answer.steps if step.outcome == "failed"]
+    for step in failed or answer.steps:
+        log = step.log if run.several_logs else ""
+        call = page.call("read_log", run=run.id, log=log, start=step.start, end=step.end)
+        return [said(f"A step's output: {call}", "next")]
+    return []
 
 
 def _section(draft: Page, page: Page, name: str, heading: str, rows: list[Row], total: int) -> None:

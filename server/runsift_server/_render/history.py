@@ -30,7 +30,13 @@ def render(answer: History, page: Page) -> None:
     page.squeeze(said(f"{_summary(answer)} in {window}.", "title"), 0.4)
     for name in answer.nearest:
         page.squeeze(said(f"Nearest: {name}"), 0.5)
+    if len(answer.runs) == 1 and not answer.totals["flaky"]:
+        page.add(said("One run cannot show flakiness or a trend: index more of this job.", "note"))
     if not answer.total:
+        if answer.failed_runs and not (answer.test or answer.only_flaky):
+            last = page.call("diagnose_run", run=answer.failed_runs[-1])
+            failed = phrases.plural(len(answer.failed_runs), "run")
+            page.add(said(f"But {failed} failed. The last: {last}", "next"))
         return
     runs = {run.id: run for run in (*answer.older_runs, *answer.runs)}
     grids = [_grid(test, answer) for test in answer.tests]

@@ -1,5 +1,6 @@
 """The replies of read_log and search_logs."""
 
+import re
 from collections.abc import Iterator
 
 from runsift_server._queries.reading import Excerpt, LogLine
@@ -10,6 +11,7 @@ from runsift_server._render.page import Page, Row, clip, quoted, said
 
 _WIDTH = 1000
 _MOST_RUNS_NAMED = 5
+_LIKE_A_REGEX = re.compile(r"\S\|\S|\.[*+]|\\[bdsw.(\[]|\[\w-\w|^\^|\$$|\(\?i\)")
 
 
 def render_excerpt(answer: Excerpt, page: Page) -> None:
@@ -65,6 +67,9 @@ def render_search(answer: SearchResult, page: Page) -> None:
         page.add(said(f"Narrow it to a run, or try {page.call(mode='words')}.", "note"))
     elif not answer.total:
         page.add(said("No line matches.", "title"))
+        if _LIKE_A_REGEX.search(answer.literal):
+            hint = f"The query was taken literally. For a pattern: {page.call(mode='regex')}"
+            page.add(said(hint, "next"))
     elif len(answer.runs) == 1:
         page.add(said(f"{lines} in run {answer.runs[0].run}.", "title"))
     else:

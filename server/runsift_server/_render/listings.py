@@ -2,7 +2,7 @@
 
 from runsift_server._queries.answers import Run
 from runsift_server._queries.failures import Failure, FailureList
-from runsift_server._queries.runs import IndexedRuns, RunList
+from runsift_server._queries.runs import IndexedRuns, StoredRuns
 from runsift_server._queries.tests import Test, TestList
 from runsift_server._render import phrases
 from runsift_server._render.lists import Item, add_list, group_items
@@ -22,9 +22,13 @@ def render_indexed(answer: IndexedRuns, page: Page) -> None:
     add_list(page, map(_run, answer.runs), answer.offset, answer.total, after)
 
 
-def render_runs(answer: RunList, page: Page) -> None:
+def render_runs(answer: StoredRuns, page: Page) -> None:
+    if not answer.stored:
+        page.add(said(f"No runs are stored. Add one: {page.call('index_logs', source='PATH')}"))
+        return
     if not answer.total:
-        page.add(said(f"No runs match. Add one with {page.call('index_logs', source='PATH')}."))
+        page.add(said(f"No runs match, of {answer.stored} stored."))
+        _nearest(page, answer.nearest)
         return
     page.add(said(f"{phrases.plural(answer.total, 'run')}, the newest first.", "title"))
     add_list(page, map(_run, answer.runs), answer.offset, answer.total)
@@ -81,19 +85,32 @@ def render_tests(answer: TestList, page: Page) -> None:
     run = answer.run
     page.squeeze(phrases.headline(run))
     if answer.unnamed:
-        page.add(said(f"The log counts {answer.unnamed} more that it does not name.", "note"))
+        unnamed = phrases.plural(answer.unnamed, "test")
+        page.add(said(f"The log counts {unnamed} that it does not name.", "note"))
     if not answer.total:
-        _nothing(page, "test", answer.nearest)
+        if answer.name and (answer.unnamed or not run.counts.complete):
+            page.add(said("No named test matches, so the log cannot tell whether it ran."))
+            _nearest(page, answer.nearest)
+        else:
+            _nothing(page, "test", answer.nearest)
+        page.add(*phrases.caveat_rows(page, run, 0.8))
     elif answer.groups:
         groups = phrases.plural(len(answer.groups), "group")
         page.add(said(f"{answer.total} skipped in {groups}.", "heading"))
+        if answer.shared_ending:
+            page.add(said(f"All that give no reason have names that end in {answer.shared_ending}"))
         opening = page.call("list_tests", run=run.ref, job=run.job, group=answer.groups[0].id)
         items = group_items(answer.groups[answer.offset :], page)
         add_list(
             page, items, answer.offset, len(answer.groups), [said(f"Open one: {opening}", "next")]
         )
     else:
-        page.add(said(f"{phrases.plural(answer.total, 'test')}:", "heading"))
+        heading = phrases.plural(answer.total, "test")
+        if answer.by_time and answer.seconds is None:
+            heading = f"The log gives no times, so these are not the slowest. {heading}"
+        elif answer.by_time:
+            heading += f", the slowest first, {phrases.duration(answer.seconds)} in all"
+        page.add(said(f"{heading}:", "heading"))
         add_list(page, (_test(test, run) for test in answer.tests), answer.offset, answer.total)
 
 
@@ -106,5 +123,9 @@ def _test(test: Test, run: Run) -> Item:
 
 def _nothing(page: Page, noun: str, nearest: list[str]) -> None:
     page.add(said(f"No {noun} matches." if nearest else f"No {noun}s to list."))
-    for name in nearest:
+    _nearest(page, nearest)
+
+
+def _nearest(page: Page, names: list[str]) -> None:
+    for name in names:
         page.squeeze(said(f"Nearest: {name}"), 0.5)

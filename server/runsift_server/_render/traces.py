@@ -64,7 +64,7 @@ def _heading(answer: Stacktrace, page: Page) -> None:
     ]
     if answer.relayed:
         lines = ", ".join(map(str, answer.relayed[:6])) + ", …" * bool(answer.relayed[6:])
-        notes.append(f"Only passed on by line(s) {lines}.")
+        notes.append(f"Errors that only follow from it are at line(s) {lines}")
     for note in filter(None, notes):
         if page.part(0.15).fits([said(note)]):
             page.add(said(note))

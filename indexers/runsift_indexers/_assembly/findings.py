@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from runsift_indexers._events import (
     Caveat,
@@ -19,6 +19,11 @@ from runsift_indexers._events import (
     TraceReport,
 )
 from runsift_indexers._model import Tally, count_results
+
+# A log may state any number. Sums of counts up to this still fit the store's integers.
+_MOST_TESTS = 10**9
+_MOST_SECONDS = 10**9
+_Timed = TypeVar("_Timed", Result, Invocation, Step)
 
 
 class Reported(NamedTuple):
@@ -63,16 +68,16 @@ def collect(events: Mapping[str, Sequence[Event]]) -> Findings:
         for event in said:
             match event:
                 case Result():
-                    results.append(event)
+                    results.append(_timed(event))
                 case Invocation():
-                    found.tallies.append(_tally(event, results))
+                    found.tallies.append(_tally(_timed(event), results))
                     results = []
                 case Problem():
                     found.problems.append(Reported(tool, event))
                 case TraceReport():
                     found.reports.append(event)
                 case Step():
-                    found.steps.append(event)
+                    found.steps.append(_timed(event))
                 case Job():
                     found.jobs.append(event)
                 case Retry():
@@ -93,8 +98,18 @@ def collect(events: Mapping[str, Sequence[Event]]) -> Findings:
     return found
 
 
+def _timed(event: _Timed) -> _Timed:
+    """Forget a duration that no clock gave, such as one whose digits overflow to infinity."""
+    if event.seconds is None or 0 <= event.seconds <= _MOST_SECONDS:
+        return event
+    return event._replace(seconds=None)
+
+
 def _tally(invocation: Invocation, results: list[Result]) -> Tally:
     if invocation.totals is None:
         return Tally(invocation, results)
-    pairs = zip(invocation.totals, count_results(results), strict=True)
+    totals = Totals(*(min(each, _MOST_TESTS) for each in invocation.totals))
+    if totals != invocation.totals:
+        invocation = invocation._replace(totals=totals, complete=False)
+    pairs = zip(totals, count_results(results), strict=True)
     return Tally(invocation, results, Totals(*(max(said - listed, 0) for said, listed in pairs)))

@@ -30,6 +30,7 @@ from runsift_indexers._formats._go_tests import (
     result_of,
 )
 from runsift_indexers._formats.go_build import errors_in
+from runsift_indexers._reports.values import seconds_of
 from runsift_indexers._text.log import CLIP, Log
 
 _MOST_LINES = 400
@@ -158,7 +159,7 @@ def _parse(log: Log) -> Iterator[Event]:
         package.last = number
         test = package.roster.by_name.get(test_name)
         elapsed = event.get("Elapsed")
-        seconds = float(elapsed) if isinstance(elapsed, int | float) else None
+        seconds = seconds_of(str(elapsed)) if isinstance(elapsed, int | float) else None
         if action == "output":
             package.hear(test, Line(number, output))
         elif action == "run":

@@ -29,7 +29,7 @@ _GOAL_BEGAN = re.compile(r"--- [^\s:]++:[^\s:]++:(?P<goal>\S++) [^@]*+@ (?P<modu
 _BAD_PROJECT = re.compile(r"The project [^(]*+\((?P<pom>.+)\) has \d+ errors?$")
 _POM_LINE = re.compile(r"line (?P<line>\d+), column \d+")
 # [ERROR] src/main/java/Cart.java:[12,5] (imports) UnusedImports: ...
-_SOURCE = re.compile(r"(?P<file>(?:[A-Z]:)?[^\s:]+\.\w+):\[?(?P<line>\d+)")
+_SOURCE = re.compile(r"(?<![^\s:])(?P<file>(?:[A-Z]:)?[^\s:]+\.\w++):\[?(?P<line>\d+)")
 _RELAYED = re.compile(
     r"There (?:are|were) test failures|There was a timeout|forked VM terminated|Compilation fail"
     r"|for the individual test results|Command execution failed|Failed to run task"

@@ -25,7 +25,9 @@ _SUMMARY = re.compile(
 # Finished in 0.007524s, 664.5509 runs/s, 531.6407 assertions/s.
 _FINISHED = re.compile(r"Finished (?:tests )?in (?P<seconds>\d+\.\d+) ?s")
 # CartTest#test_total = 0.00 s = F
-_VERBOSE = re.compile(r"(?P<name>[^#]++#.+?) = (?:.* )?(?P<seconds>\d+\.\d+) s = (?P<mark>[.FES])$")
+_VERBOSE = re.compile(
+    r"(?>(?P<name>[^#]++#.+?) = )(?:.* )?(?P<seconds>\d++\.\d++) s = (?P<mark>[.FES])$"
+)
 #   1) Failure:        test-unit goes on with the name: Failure: test_total(CartTest)
 _HEADING = re.compile(r"(?:\d+\) )?(?P<word>Failure|Error|Skipped):(?: (?P<rest>test.*))?$")
 # CartTest#test_total [cart_test.rb:6]:        CartTest#test_price:

@@ -43,7 +43,7 @@ _ENTRY = re.compile(
 )
 _SKIPPED = re.compile(marks("﹣"))
 # ℹ pass 2
-_COUNT = re.compile(rf"{_INFO} (?P<word>[a-z_]+) (?P<count>\d+(?:\.\d+)?)$")
+_COUNT = re.compile(rf"{_INFO} (?P<word>[a-z_]+) (?P<count>\d{{1,15}}(?:\.\d+)?)$")
 # test at cart.test.js:6:5
 _PLACE = re.compile(r"test at (?:file://)?(?P<location>(?P<file>.+?):\d+):\d+$")
 _FILE = re.compile(r"\.[cm]?[jt]s$")

@@ -30,7 +30,7 @@ _YARN_ERROR = re.compile(
     r"|https?://\S+: Integrity check)"
 )
 _SCRIPT_EXIT = re.compile(
-    r"Test failed\.|Lifecycle script `|Failed at the |\S+@\S+ [\w:-]+: `|[Ee]xit status \d"
+    r"Test failed\.|Lifecycle script `|Failed at the |\S[^\s@]*+@\S++ [\w:-]+: `|[Ee]xit status \d"
 )
 _BOILERPLATE = re.compile(
     r"(?:code|errno|syscall|path|argv|cwd|workspace|location|signal|command|System|type|file) "

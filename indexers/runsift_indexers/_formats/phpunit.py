@@ -42,7 +42,7 @@ _SECTION = re.compile(r"(?:There w(?:as|ere) \d+|\d+ tests? triggered) (?P<what>
 # 1) Shop\CartTest::testTotal with data set #1 (4, 3)
 _ENTRY = re.compile(r"(?P<ordinal>\d+)\) (?P<title>.+)")
 _WITHOUT_DATA = re.compile(
-    r'\S++ with data set (?:#\d+|".*?")(?= \(|$)|\S+?(?:#\d+|@.*?)(?= with d)'
+    r'\S++ with data set (?:#\d+|".*?")(?= \(|$)|(?=.* with d)\S+?(?:#\d+|@.*?)(?= with d)'
 )
 # OK (3 tests, 5 assertions)        Tests: 8, Assertions: 4, Errors: 1, Failures: 2, Skipped: 1.
 _SUMMARY = re.compile(
@@ -133,7 +133,7 @@ def _add_testdox(log: Log, run: _Run, text: str, span: Span) -> None:
         run.owner = above.partition(" (")[2].removesuffix(")") or above
     if text[0] == "✘":
         run.reach(span.start)
-        name = f"{run.owner}: " + re.sub(r" +\[?[\d.]+ ms\]?$", "", text[2:])
+        name = f"{run.owner}: " + re.sub(r"(?<! ) ++\[?[\d.]++ ms\]?$", "", text[2:])
         end = span.start
         while end < span.end and log.line(end + 1).lstrip().startswith(("│", "┐", "├", "╵", "┴")):
             end += 1

@@ -13,7 +13,7 @@ from runsift_indexers._text.log import Log
 
 # slurmstepd: error: *** JOB 812 ON node3 CANCELLED AT 2024-05-01T10:00:00 DUE TO TIME LIMIT ***
 _CANCELLED = re.compile(
-    r"\*\*\* (?P<message>(?:JOB|STEP) (?P<job>\d+)\S*+ (?:ON (?P<node>\S++) )?"
+    r"\*\*\* (?P<message>(?:JOB|STEP) (?P<job>\d++)\S*+ (?:ON (?P<node>\S++) )?"
     r"(?:CANCELLED|FAILED)[^*]*+)\*\*\*"
 )
 # srun: error: node3: tasks 0-1: Exited with exit code 1

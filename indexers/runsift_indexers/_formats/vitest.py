@@ -33,7 +33,7 @@ _STARTS = (
     r"|ERROR: Coverage for |No test files found)"
 )
 # RUN  v3.2.7 /home/ci/demo
-_BANNER = re.compile(r"(?:RUN|DEV) ++v\d+\.\d+\.\d+\S*+ ")
+_BANNER = re.compile(r"(?:RUN|DEV) ++v\d+\.\d+\.\d\S*+ ")
 # Titles may end in a file's name too, so only a test file's path may have spaces.
 _PATH = (
     r"(?:\|?(?P<project>[^|>]{1,60}?)(?:\| |  ))??"

@@ -13,7 +13,9 @@ _SURVIVED = "http: panic serving "
 # goroutine 20 [chan receive, 2 minutes]:        goroutine 1 gp=0xc000002380 m=0 [running]:
 _GOROUTINE = re.compile(r"(?:goroutine \d+ (?:gp=[^\[]++)?\[.*\]|runtime stack):$")
 # Previous write at 0x00c000138168 by goroutine 7:        Goroutine 8 (running) created at:
-_ACCESS = re.compile(r"(?:[A-Za-z ]+ (?:at 0x\w+ )?by [\w ]+|Goroutine \d+ \(\w+\) created at):$")
+_ACCESS = re.compile(
+    r"(?:(?>[A-Za-z ]+ (?:at 0x\w+ )?by )[\w ]+|Goroutine \d+ \(\w+\) created at):$"
+)
 # 	/home/ci/demo/main.go:17 +0x76
 _PLACE = re.compile(r"(?P<file>\S.*?):(?P<line>\d+)(?: \+(?P<offset>0x[\da-f]+))?(?: fp=.*)?$")
 # main.(*till).add(0x0?, 0x0?)        created by main.main in goroutine 1

@@ -34,7 +34,9 @@ class Tasks:
 
     def stop(self, end: int) -> None:
         if self._current:
-            self._spans[self._current] = Span(self._spans[self._current].start, end)
+            start = self._spans[self._current].start
+            # A task's heading may straggle in after the verdict that ends its build.
+            self._spans[self._current] = Span(start, max(start, end))
         self._current = ""
 
     def blame(self, problem: Problem) -> None:

@@ -62,7 +62,7 @@ FORMAT = Format(
     triggers=(r"\[==========\] (?:Running )?\d+ tests? from", r"\[ +(?:RUN|OK|FAILED) +\] \S+\.\S"),
     parse=parse,
     openings=(
-        r"\[ +(?:RUN|OK|FAILED|SKIPPED|PASSED|DISABLED)? *\](?= )",
+        r"\[ ++(?:RUN|OK|FAILED|SKIPPED|PASSED|DISABLED)? *+\](?= )",
         r"\[(?:={10}|-{10})\] ",
         r"(?:unknown file|[^\s:]{1,300}:\d+): (?:Failure|Skipped)\b",
         r"YOU HAVE \d+ DISABLED",

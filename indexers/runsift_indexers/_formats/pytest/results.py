@@ -33,7 +33,7 @@ _DURATION = re.compile(r"(?P<seconds>\d{1,9}\.\d+)s (?:call|setup|teardown) +(?P
 # worker 'gw0' crashed while running 'tests/test_death.py::test_crash'
 _CRASHED = re.compile(r"[Ww]orker '?gw\d+'? crashed while running ['\"](?P<name>.+)['\"]")
 # TestSizes.test_even (size=3)       test_named [first]
-_SUBTEST = re.compile(r"(?P<test>[^\s\[]++(?:\[.*?\])?) (?P<which>[\[(].*[\])])$")
+_SUBTEST = re.compile(r"(?=.*[\])]$)(?P<test>[^\s\[]++(?:\[.*?\])?) (?P<which>[\[(].*[\])])$")
 _MOST_DASHES = 10
 _MOST_SKIPS = 100_000
 

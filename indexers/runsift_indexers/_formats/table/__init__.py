@@ -5,6 +5,7 @@ table cannot prove a pass.
 """
 
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
 from runsift_indexers._events import Event
 from runsift_indexers._format import Format
@@ -22,10 +23,10 @@ _STATUS = "(?i:passed|failed|skipped|pass|fail|skip|error|xfailed|xpassed|timeou
 
 def parse(log: Log) -> Iterator[Event]:
     read_up_to = 0
-    for line, columns in find_headers(log):
-        if line > read_up_to:
+    for (line, columns), (following, _) in pairwise(chain(find_headers(log), [(0, None)])):
+        if columns and line > read_up_to:
             table = Table(log, columns, line, notes_from=read_up_to + 1)
-            if table.read():
+            if table.read(next_header=following):
                 yield from table.events()
                 read_up_to = table.end
             elif table.last_row > line:

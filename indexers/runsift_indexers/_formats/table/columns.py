@@ -42,7 +42,7 @@ _REASONS = (
 _DURATIONS = "duration runtime elapsed elapsedtime executiontime timetaken seconds secs time ms"
 # # Columns: status, device, test_name (tab-separated)
 _LABEL = re.compile(r"(?i)(?:columns?|fields|header|format) ?[:=] *")
-_REMARK = re.compile(r"(?i) *\([\w -]*(?:separated|delimited|tsv|csv)\) *$")
+_REMARK = re.compile(r"(?i)(?<! ) *+\([\w -]*(?:separated|delimited|tsv|csv)\) *$")
 # Duration (ms), duration_ms
 _TIMED = re.compile(
     r"(?P<title>[a-z]+?)(?:in)?(?P<unit>ms|millis(?:econds)?|us|ns|s|secs?|seconds|min(?:utes)?)"

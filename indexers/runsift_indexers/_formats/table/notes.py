@@ -25,7 +25,7 @@ _OVERALL = re.compile(r"(?i)\b(?:target|overall) (?:status|result): *(?P<word>[a
 _UNREPORTED = re.compile(r"(?i)not reported in shard (?P<shard>\d+)")
 # ONNX: 1.22.0
 _VERSION = re.compile(
-    r"(?P<tool>[A-Za-z][\w-]{0,30})(?: version)?: v?(?P<version>\d+\.\d+[\w.+-]*)$"
+    r"(?P<tool>[A-Za-z][\w-]{0,30})(?: version)?: v?(?P<version>\d++\.\d[\w.+-]*+)$"
 )
 _NOT_TOOLS = ("time", "duration", "elapsed", "total", "date", "generated", "coverage")
 _MOST_NOTICES = 8

@@ -66,7 +66,7 @@ class Table:
     def end(self) -> int:
         return max(self.last_row, self._notes.last_line)
 
-    def read(self) -> bool:
+    def read(self, next_header: int = 0) -> bool:
         """Read to the table's end, and say if it is one of tests."""
         for line, text in self._rows():
             if not text.strip(f'{self._columns.delimiter} \t"'):
@@ -78,6 +78,8 @@ class Table:
                 self.last_row = line
             elif self._is_another_header(text):
                 break
+            elif self.last_row == self._header and line == next_header:
+                break  # or each of many commented headers would read on to the end
             elif len(self._strays) > _NEAR or not (
                 self._notes.add(line, text) or text.lstrip(' "').startswith(COMMENT_MARKS)
             ):

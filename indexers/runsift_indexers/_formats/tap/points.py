@@ -19,7 +19,7 @@ PLAN = re.compile(r"1\.\.(?P<count>\d{1,9})(?: *+#.*)?$")
 # # pass  3
 COUNT = re.compile(
     r"# (?P<word>tests|suites|pass|fail|cancelled|skip|skipped|todo|duration_ms) ++"
-    r"(?P<count>\d+(?:\.\d+)?)$"
+    r"(?P<count>\d{1,15}(?:\.\d+)?)$"
 )
 _DIRECTIVE = re.compile(r"(?:^| )# ?(?P<word>skip|todo)\S*+(?P<reason>.*)", re.IGNORECASE)
 # node-tap: # time=12.5ms; bats: in 12ms; pg_regress: 12 ms; Testem: [12 ms] - title

@@ -27,7 +27,7 @@ from runsift_indexers._text.log import Log
 _RAN = re.compile(r" *Ran (?P<count>\d{1,9}) tests? in (?P<seconds>\d{1,9}\.\d+)s")
 # FAILED (failures=1, errors=2, expected failures=1)        (Twisted's trial says PASSED)
 _VERDICT = re.compile(r"(?P<word>OK|PASSED|FAILED|NO TESTS RAN)(?: \((?P<counts>[\w =,]+)\))?$")
-_COUNT = re.compile(r"(?P<word>[A-Za-z][A-Za-z ]*+)=(?P<count>\d{1,9})")
+_COUNT = re.compile(r"(?<![A-Za-z])(?P<word>[A-Za-z][A-Za-z ]{0,40}+)=(?P<count>\d{1,9})")
 _DJANGO = r"Found \d+ test\(s\)\.|System check identified no"
 _HEADED = r"(?:ERROR|FAIL|UNEXPECTED SUCCESS)[: ]"
 _MOST_INTERLEAVED = 200

@@ -31,8 +31,8 @@ _LIBCXX = re.compile(r"libc\+\+abi(?:\.dylib)?: (?P<said>terminat.+)")
 _ASSERTS = (
     # shop: shop.cc:11: int main(): Assertion `count > 0' failed.
     re.compile(
-        r"(?<![^ ])(?P<file>[^\s:]++):(?P<line>\d{1,9}): (?:(?P<function>.{1,600}?): )?"
-        r"(?P<said>Assertion [`'‘].+ failed)\.$"
+        r"^(?=.* failed\.$).*?(?<![^ ])(?P<file>[^\s:]++):(?P<line>\d{1,9}): "
+        r"(?:(?P<function>.{1,600}?): )?(?P<said>Assertion [`'‘].+ failed)\.$"
     ),
     # Assertion failed: (count > 0), function main, file shop.c, line 11.
     re.compile(

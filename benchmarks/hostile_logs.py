@@ -2,7 +2,7 @@
 
 uv run python -m benchmarks.hostile_logs [--seconds N] [PART_OF_A_NAME...]
 
-Logs of one character come first. Then, in a fixed random order and until the time is up, come
+Logs of one character or phrase come first. Then, in a fixed random order and until the time is up, come
 the fixtures with a few of their lines repeated, one line stretched, or no newlines.
 """
 
@@ -20,6 +20,12 @@ from runsift_indexers._errors import NotALogError
 from tests.reading import fixture_id, fixture_logs, read
 
 _CHARACTERS = " \t\r\x1ba1A.:/-=_#*<>[({\"'\\&%@é"
+# What cleaning and masking look for.
+_PHRASES = (
+    *("password=", "token: '", '"secret":"', "--token ", "Bearer ", "://a:", "ghp_", "eyJa."),
+    *("-----BEGIN PRIVATE KEY-----", "<password>", "\x1b]a", "\x1b[8mha:", "section_start:"),
+    *("20:00:57 ", "2026-04-23T11:39:41.6799588Z ", "a\r", '"a",'),
+)
 _MEGABYTE = 1 << 20
 _REPEATS = 20_000
 _LONGEST_WAIT = 3
@@ -31,6 +37,13 @@ def _of_one_character():
             yield f"{start!r} + {character!r}", partial(_repeated, start, character, ""), _MEGABYTE
         line = character * 1999 + "\n"
         yield f"lines of {character!r}", partial(_repeated, "error: ", line, ""), 500
+
+
+def _of_one_phrase():
+    for phrase in _PHRASES:
+        for start, middle in (("", phrase), ("error: a\nb\n", phrase), ("", phrase + "\n")):
+            make = partial(_repeated, start, middle, "")
+            yield f"phrase {start!r} + {middle!r}", make, _MEGABYTE // len(middle)
 
 
 def _of_fixtures():
@@ -98,7 +111,7 @@ def main():
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("names", nargs="*")
     given = parser.parse_args()
-    cases = [*_of_one_character(), *_of_fixtures()]
+    cases = [*_of_one_character(), *_of_one_phrase(), *_of_fixtures()]
     cases = [case for case in cases if not given.names or any(n in case[0] for n in given.names)]
     for path in fixture_logs()[::10]:
         read(path)  # so that no case pays for compiling patterns

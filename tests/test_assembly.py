@@ -139,3 +139,8 @@ def test_spellings_of_one_name(spelling, same):
     index = NameIndex()
     index.add("tests/test_a.py::TestB::test_c[x.y-1]", 1)
     assert list(index.find(spelling)) == [1] * same
+
+
+def test_caveat_on_the_whole_log_outlives_a_retry():
+    last = read(b"\xff\n" + (CHECKOUT + RED + CHECKOUT + GREEN).encode()).attempts[-1]
+    assert any("--encoding" in caveat for caveat in last.caveats)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runsift_indexers._text import cleaning
+from runsift_indexers._text import cleaning, scanner
 from runsift_indexers._text.log import CLIP, Log
 
 LINES = st.lists(st.text("ab é✓", max_size=60), min_size=1, max_size=30).filter(
@@ -71,3 +71,19 @@ def test_page_cells_come_off_and_line_numbers_stay():
 def test_long_line_in_no_known_format_is_not_split():
     log = opened("lorem ipsum dolor " * 500)
     assert (log.line_count, log.restored) == (1, False)
+
+
+def test_compiled_patterns_are_kept_and_a_damaged_copy_is_made_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(scanner, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+
+    def lines():
+        return scanner.Scanner(["b+$"], kept_as="demo").lines(b"a\nab\nba\n")
+
+    assert lines() == [(2, 4)]
+    (kept,) = (tmp_path / "cache").iterdir()
+    whole = kept.read_bytes()
+    with mock.patch.object(scanner, "_compiled", side_effect=AssertionError):
+        assert lines() == [(2, 4)]
+    kept.write_bytes(whole[: len(whole) // 2])
+    assert lines() == [(2, 4)]
+    assert len(kept.read_bytes()) == len(whole)

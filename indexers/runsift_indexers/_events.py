@@ -237,6 +237,7 @@ class Caveat(NamedTuple):
 
     text: str
     line: int = 1
+    """1 for the whole log. A retry supersedes a caveat on any other line that it repeats."""
     partial: bool = False
     """Part of the log is missing or unreadable, so it cannot prove a pass."""
 

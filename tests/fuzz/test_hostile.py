@@ -45,6 +45,7 @@ def test_many_colons_in_pytorchs_list_of_failed_tests():
     ("name", "method", "start", "repeated", "real"),
     [
         ("lit._RESULT", "match", "FAIL: a :: b (1 of ", "1", "FAIL: a :: b (1 of 20)"),
+        ("lit._RESULT", "match", "FAIL: ", "a :: ", "FAIL: a :: b :: c (1 of 20)"),
         ("maven._SOURCE", "search", "", ".", "src/Cart.java:[12"),
         ("minitest._VERBOSE", "match", "a#", "a = ", "CartTest#test_a = b = 0.00 s = F"),
         ("npm._SCRIPT_EXIT", "match", "", "a@", "@demo/web@1.0.0 test: `"),

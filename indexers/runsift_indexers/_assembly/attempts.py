@@ -108,6 +108,7 @@ def _supersede(found: Findings, retry: Retry) -> Findings:
     redone = Span(retry.since, retry.line - 1)
     standing = found.where(lambda line: not redone.holds(line))
     standing.facts = found.facts
+    standing.caveats = [e for e in found.caveats if e.line == 1 or not redone.holds(e.line)]
     standing.jobs = [job for job in found.jobs if job.outcome is None or job in standing.jobs]
     earlier = [each for each in found.tallies if redone.holds(each.invocation.span.start)]
     later = [each for each in found.tallies if each.invocation.span.start >= retry.line]

@@ -39,7 +39,7 @@ _CODE = "|".join(_STATUSES)
 # -- Testing: 3 of 6 tests, 8 workers --
 _BANNER = re.compile(r"-- Testing: (?P<count>\d{1,9})(?: of \d+)? tests")
 # FAIL: Shop :: cart.txt (2 of 6)
-_RESULT = re.compile(rf"(?P<code>{_CODE}): (?P<name>.+? :: .+) \(\d+ of \d[^()]*+\)$")
+_RESULT = re.compile(rf"(?P<code>{_CODE}): (?P<name>(?>.+? :: ).+) \(\d+ of \d[^()]*+\)$")
 # Failed Tests (1):
 _LIST = re.compile(r"(?P<label>[A-Z][A-Za-z ]+) Tests \(\d+\):")
 #   Expectedly Failed: 1 (16.67%)

@@ -171,7 +171,7 @@ def _explained(log: Log, result: Result, first: int, limit: int, to_blank: bool 
     location = result.location or next((each for each in places if "/gems/" not in each), "")
     files = (each.rpartition(":")[0] for each in (location, *places))
     file = next(
-        (each for each in files if re.search(r"_(?:test|spec)\.rb$|test_\w+\.rb$", each)), ""
+        (each for each in files if re.search(r"_(?:test|spec)\.rb$|test_\w{1,200}+\.rb$", each)), ""
     )
     if file and not rerun:
         rerun = shlex.join(["ruby", "-Itest", file, "-n", result.name.partition("#")[2]])

@@ -50,7 +50,7 @@ _STOPS = {
     "An error occurred while generating the build script": Category.CONFIGURE,
 }
 _FACTS = {
-    "Job id: ": "job",
+    "Job id: ": "job id",
     "Runtime kernel version: ": "kernel",
     "Build dist: ": "image",
     "Using worker: ": "node",

@@ -13,6 +13,7 @@ from runsift_indexers._text.scanner import Scanner, TooManyMatchesError
 # The scanner refuses a long pattern, and one character may take 50 to spell.
 _MOST_SCANNED = 200
 _MOST_ROUGH_MATCHES = 500
+_PLAIN_CHOICE = re.compile(r"(?<!\\)\((?:\?:)?[\w :|-]*+\)(?![*+?{])")
 # Large repeats compile slowly, and the two engines differ on these escapes and flags.
 _HARD_TO_SCAN = re.compile(r"\{\d*,?\d{3}|\)\{|\\[AzCpPQvx]|\(\?[a-zA-Z]*-")
 
@@ -108,6 +109,9 @@ class _Words:
 def _rough_scanner(query: str) -> Scanner | None:
     """Picks likely lines much faster than RE2 reads them, for patterns that are plain and short."""
     if len(query) > _MOST_SCANNED or not query.isascii() or _HARD_TO_SCAN.search(query):
+        return None
+    # The scanner can miss matches among alternatives that are more than plain words.
+    if "|" in _PLAIN_CHOICE.sub("", f"({query})"):
         return None
     try:
         return Scanner([query], roughly=True)

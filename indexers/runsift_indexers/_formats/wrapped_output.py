@@ -17,7 +17,7 @@ _TELLING = re.compile(
     r"|: Failure$|\bFAILED:|^FAIL\b"
 )
 _SOURCE_CODE = ("assert", "self.", "raise ")
-_RELAY = re.compile(r"\S*make\S*: |Errors while running|[-=*\s]*$")
+_RELAY = re.compile(r"(?>\S*?make)\S*: |Errors while running|[-=*\s]*$")
 
 
 def last_lines(log: Log, span: Span) -> list[Line]:

@@ -1,4 +1,4 @@
-"""HTTP as the CI services need it: redirects followed by hand, pages, waits and clear refusals.
+"""HTTP as the CI services need it: redirects checked one by one, pages, waits and clear refusals.
 
 No message holds a URL's credentials or query, or a library's error text, which may quote them.
 """

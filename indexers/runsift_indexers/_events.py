@@ -222,9 +222,9 @@ class Retry(NamedTuple):
 class Fact(NamedTuple):
     """Something the log states about its environment.
 
-    Keys: `project`, `branch`, `commit`, `job`, `node`, `os`, `kernel`, `image`, `workspace`,
-    `started` (ISO 8601), `compiler` (or `compiler C`), `gpu`, `driver`, `python` and other
-    tools by name, and `package NAME`.
+    Keys: `project`, `branch`, `commit`, `job` (its name), `job id`, `node`, `os`, `kernel`,
+    `image`, `workspace`, `started` (ISO 8601), `compiler` (or `compiler C`), `gpu`, `driver`,
+    `python` and other tools by name, and `package NAME`.
     """
 
     key: str

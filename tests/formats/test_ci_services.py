@@ -75,7 +75,7 @@ def test_green_job_of_a_matrix_does_not_supersede_the_red_one():
 @pytest.mark.parametrize(
     ("name", "facts"),
     [
-        ("travis/script-goes-on", {"project": "demo/shop", "go": "1.12.5", "job": "1042"}),
+        ("travis/script-goes-on", {"project": "demo/shop", "go": "1.12.5", "job id": "1042"}),
         ("github/step-fails", {"project": "demo/shop", "os": "Ubuntu 24.04.2 LTS", "job": "check"}),
         ("jenkins/freestyle", {"node": "linux-3", "workspace": "/home/ci/demo"}),
         ("jenkins/stage-fails", {"node": "linux-3", "workspace": "/home/ci/demo"}),

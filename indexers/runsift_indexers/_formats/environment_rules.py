@@ -24,7 +24,7 @@ VARIABLES = {
     "NODE_NAME": "node",
     "SLURMD_NODENAME": "node",
     "JOB_NAME": "job",
-    "SLURM_JOB_ID": "job",
+    "SLURM_JOB_ID": "job id",
     "BRANCH_NAME": "branch",
     "GIT_BRANCH": "branch",
     "WORKSPACE": "workspace",

@@ -23,7 +23,6 @@ from runsift_indexers._events import (
 )
 from runsift_indexers._format import Format
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.python import HEADING
 
 _FILE = r"(?P<part>(?P<file>[\w/.-]++)(?: \d+/\d+)?)"
 # Running test_nn 1/4 ... [2026-07-30 10:02:40.215426]
@@ -38,10 +37,9 @@ _SUCCESSFUL = re.compile(rf"{_FILE} was successful, ")
 _EXITED = re.compile(r"Got exit code (?P<code>-?\d+)(?: \((?P<signal>SIG\w+)\))?")
 _CONSISTENT = "The following tests failed consistently: "
 _GAVE_UP = "FAILED CONSISTENTLY: "
-_NO_REASON = "The test file failed, and the log does not say why"
 _TIMED_OUT = "Command took >"
 _RETRYING = ("Retrying single test", "Retrying...")
-_QUOTED = re.compile(r"'(?P<name>[^']+::[^']+)'")
+_QUOTED = re.compile(r"'(?P<name>(?>[^']+?::)[^']++)'")
 _WANTED = (
     r"Running |(?:##\[group\]|FINISHED )?PRINTING LOG|Got exit code |Retrying|Command took >"
     r"|FAILED CONSISTENTLY|The following tests failed c|Test succee|FAILED \(|Traceback \("
@@ -61,7 +59,6 @@ class _Output:
     exited: int = 0
     """The line where its latest process failed, unless that was retried."""
     signal: str = ""
-    raised: bool = False
     unittest_failed: bool = False
 
 
@@ -116,8 +113,6 @@ class _Reader:
             self.closed = number
         elif text.startswith(_TIMED_OUT):
             output.timeout = number, text.strip()
-        elif text.startswith(HEADING):
-            output.raised = True
         elif text.startswith("FAILED ("):
             output.unittest_failed = True
         else:
@@ -156,7 +151,7 @@ class _Reader:
         output = self.current
         yield Retry(number, output.attempt or output.start, of="tests")
         output.attempt, output.exited, output.timeout = number, 0, None
-        output.raised = output.unittest_failed = False
+        output.unittest_failed = False
 
     def _gave_up(self, node: str, number: int, output: Span | None) -> None:
         name = node.removeprefix("test/")  # as pytest spells it, from the folder that it runs in
@@ -169,7 +164,7 @@ class _Reader:
         self.failed[part] = number
         output = self.outputs.get(part)
         signal = signal or (output.signal if output else "")
-        problem = Problem("suite", _NO_REASON, number, name=part.split()[0], fatal=True)
+        problem = Problem("suite", "", number, name=part.split()[0], fatal=True)
         if output:
             span = Span(output.start, output.end or number)
             problem = problem._replace(output=span, relay=output.unittest_failed and not signal)
@@ -179,7 +174,7 @@ class _Reader:
             return problem._replace(message=text, block=block, category=Category.TIMEOUT)
         if signal:
             return problem._replace(message=f"Received signal: {signal}", category=Category.CRASH)
-        return problem._replace(message="") if output and output.raised else problem
+        return problem
 
 
 FORMAT = Format(

@@ -33,7 +33,9 @@ def parse(log: Log) -> Iterator[Event]:
     for number, text in log.find(holds=_CUES):
         if cancelled := _CANCELLED.search(text):
             yield from (
-                Fact(key, cancelled[key], number) for key in ("job", "node") if cancelled[key]
+                Fact(key, cancelled[group], number)
+                for key, group in (("job id", "job"), ("node", "node"))
+                if cancelled[group]
             )
             reason = next((each for words, each in _REASONS.items() if words in text), None)
             # Slurm cancels what is left of a step once one task has failed.

@@ -20,6 +20,8 @@ from runsift_indexers._text.secrets import Masker, can_part
 from runsift_indexers._text.terminal import settle_overwrites, strip_escapes
 
 BLOCK = 1 << 17
+_XML_START = re.compile(r"\s*+<(?:\?xml|[Tt]est|assembl)")
+_OVERWRITE = re.compile(r"\r(?=[^\r\n])")
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 # Where a very long line can be cut, best first.
 _SAFE_CUTS = (
@@ -42,11 +44,16 @@ def clean(data: Iterable[bytes], shapes: Sequence[LineShapes], encoding: str = "
     restorer = Restorer(shapes)
     if "\r" in head.strip() and "\n" not in head.strip():
         pieces = (piece.replace("\r", "\n") for piece in pieces)
+    elif _XML_START.match(head):
+        # A progress bar in a report's captured output must not overwrite the markup before it.
+        pieces = (_OVERWRITE.sub(" ", piece) for piece in pieces)
     elif is_flat(head):
         pieces = restorer.restore(pieces)
     cleaner = _Cleaner()
     for block in _blocks(pieces):
         cleaner.add(block)
+    if cleaner.marks and cleaner.marks[-1].number == cleaner.next_line and not cleaner.mid_line:
+        cleaner.add("\n")  # the last line held only a marker, and must still count
     if not cleaner.shelf.starts:
         raise NotALogError("it is empty, apart from terminal codes")
     line_count = cleaner.next_line - (not cleaner.mid_line)

@@ -10,6 +10,7 @@ from runsift_server._queries.workspace import Workspace
 from runsift_server._render.diagnosis import render
 from runsift_server._render.page import Page
 from runsift_server._render.tokens import count_tokens
+from tests.logs import pytest_log
 from tests.reading import FIXTURES
 from tests.test_causes_lines import job
 
@@ -74,3 +75,28 @@ def test_lines_that_a_report_escaped_onto_one_are_all_shown_in_order(why):
     failure = '<failure message="totals differ">totals differ&#10;want 3&#10;have 2</failure>'
     reply = why(f'<testsuite tests="1"><testcase name="adds">{failure}</testcase></testsuite>\n')
     assert "1| totals differ\n1| want 3\n1| have 2" in reply
+
+
+def test_a_failure_that_a_parser_explained_is_not_padded(why):
+    reply = why((FIXTURES.parents[1] / "examples/failed-build.log").read_text(encoding="utf-8"))
+    assert "KeyError: 'NL'" in reply
+    assert "Context" not in reply
+    assert len(reply.splitlines()) < 20
+
+
+def test_lines_that_differ_only_in_numbers_are_folded_but_places_to_open_are_not(why):
+    reply = why(job(("./ci", "".join(f"error: shard {n} is stale\n" for n in range(8)))))
+    assert reply.count("is stale") == 2
+    assert "error: shard 1 is stale  [+6 similar]" in reply
+    reply = why(job(("./ci", "".join(f"a.lua:{n}:1: unused variable\n" for n in range(1, 8)))))
+    assert reply.count("unused variable") == 7
+
+
+def test_a_failed_run_whose_tests_passed_says_so(why):
+    reply = why(job(("pytest", pytest_log(test_a="PASSED")), ("./ship", "error: no key\n")))
+    assert reply.startswith("FAILED: 1 passed; no test failed [")
+    assert "no test failed" not in why(pytest_log(test_a="PASSED", test_b="assert 1 == 2"))
+
+
+def test_the_first_cause_always_says_what_to_open(why):
+    assert "Open: a.c:1" in why(many_causes(1))

@@ -123,6 +123,7 @@ _CUES = PatternSet(
             + r"(?:\(?\d+/\d+\)? |\[ *\d+%\] )?(?-i:(?:Down|Up)load(?:ing|ed)|Compiling|Building"
             r"|Installing|Fetching|Cloning|Pulling|Unpacking|Collecting|Setting up|Resolving"
             r"|Preparing|Selecting"
+            r"|Built target|Scanning dependencies|[Rr]emoving"
             r"|Checking|checking|Get:\d|Linking|Using|Running|Copying|copying|creating|Compiled"
             r"|Requirement already|Processing|Generating|Entering|-- (?:Looking|Performing))\b",
         ),

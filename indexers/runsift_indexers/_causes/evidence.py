@@ -17,7 +17,7 @@ _KEY_LENGTH = 40
 _TOLD_IN_FULL = 6
 _MOST_TOLD = 60
 _FIRST_FRAMES = 3
-_UNNAMED_FRAMES = 8
+_UNNAMED_FRAMES = 3
 _LATE = 60.0
 _LINES_PER_KB = 20
 
@@ -37,10 +37,14 @@ def evidence_for(scene: Scene, failures: Sequence[Failure], room: int) -> list[L
     costed.sort(key=lambda each: each[0])
     taken: dict[Line, None] = {}
     said: dict[str, int] = {}
+    numbers: set[int] = set()
     for _, (number, text) in costed:
         words = text.strip()
         last = said.get(words)
-        if last is None or len(words) < SHORT or abs(last - number) <= 2:
+        # A lone bracket repeats nothing, but means something only beside the lines that it closes.
+        attached = len(words) < SHORT and not numbers.isdisjoint(range(number - 2, number + 3))
+        if last is None or attached or abs(last - number) <= 2:
+            numbers.add(number)
             said[words] = number
             taken[Line(number, text[:LONGEST_LINE].rstrip())] = None
             room -= min(len(words), LONGEST_LINE // 3)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from runsift_indexers._causes.blocks import Seed, grow
 from runsift_indexers._causes.candidates import choose, sight
-from runsift_indexers._causes.cues import ALARMS, COMPLAINTS, ROUTINE, is_alarm
+from runsift_indexers._causes.cues import COMPLAINTS, ROUTINE, is_alarm
+from runsift_indexers._causes.padding import only_echoes, without_padding
 from runsift_indexers._causes.scene import Scene
 from runsift_indexers._causes.scoring import Scored
 from runsift_indexers._events import Line, Span
@@ -23,7 +24,6 @@ _PLAIN_LINES = {True: 15, False: 70}
 _JOB_NAMED_WITHIN = 60
 _LINES_BEFORE_FRAME = 6
 _LEAST_CONTEXT = 2500
-_BESIDE_THE_POINT = ROUTINE | {"unnamed_frame", "forgiven"}
 _MOST_SWALLOWED = 3
 _SWALLOWED_WITHIN = 100_000
 _DETAILS_WITHIN = 5000
@@ -114,12 +114,14 @@ def find_context(
             cost = COSTS["beside_cause"] + place * COSTS["beside_later_cause"]
             seeds += (Seed(cost, edge) for edge in first.block or (first.line,))
     dearest = COSTS["context_when_sure" if sure else "context"]
+    found = list(grow(scene, seeds, dearest, room, known))
+    if sure:
+        found = without_padding(scene, found, causes)
+        if only_echoes(scene, found):
+            found = []
     lines, plain = [], 0
-    for each in grow(scene, seeds, dearest, room, known):
-        text, cues = scene.read(each.line.number)
-        if sure and not cues.isdisjoint(_BESIDE_THE_POINT) and cues.isdisjoint(ALARMS):
-            continue
-        is_plain = _is_plain(text, cues)
+    for each in found:
+        is_plain = _is_plain(*scene.read(each.line.number))
         plain += is_plain
         if not is_plain or plain <= _PLAIN_LINES[sure]:
             lines.append(each.line)

@@ -26,6 +26,7 @@ _LINES_BEFORE_RERUN = 6
 _LINES_BETWEEN_NAMES = 4
 _MOST_RERUNS = 3
 _LISTED_ONLY = 3
+_MOST_COMPARED = 5
 
 
 def render(answer: Diagnosis, page: Page) -> None:
@@ -50,7 +51,9 @@ def render(answer: Diagnosis, page: Page) -> None:
 
 
 def _cause(cause: Cause, at: int, answer: Diagnosis, page: Page) -> Section:
-    lines = quotes(cause.evidence, 2 if at == 0 else 1)
+    others = (each for each in answer.causes[:_MOST_COMPARED] if each is not cause)
+    named = {name for each in others for name in each.tests}
+    lines = quotes(cause.evidence, 2 if at == 0 else 1, named)
     heading = page.part(0.55 if at == 0 else 1)
     heading.squeeze(said(_title(cause, lines), "heading"), 0.7)
     if cause.message and not _states(lines, cause.message) and cause.tests:
@@ -63,7 +66,7 @@ def _cause(cause: Cause, at: int, answer: Diagnosis, page: Page) -> Section:
     log = cause.evidence[0].log if cause.evidence else ""
     if answer.run.several_logs and log:
         heading.squeeze(said(f"  From {log}:"), 0.5)
-    if cause.location and (at == 0 or not cause.tests) and not _opens_with(lines, cause.location):
+    if cause.location and (at == 0 or not (cause.tests or _opens_with(lines, cause.location))):
         heading.squeeze(said(f"  Open: {cause.location}"), 0.7)
 
     names = list(_other_names(cause))

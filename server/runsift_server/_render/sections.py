@@ -6,7 +6,7 @@ for its share, so any budget gets a prefix of each. The log's lines are then put
 
 import re
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import groupby
@@ -28,6 +28,11 @@ _KEY_LINE = re.compile(r"(?:\s*+\S){0,260}+")
 _KEY_LINES = 2
 _LEAST_SAVED = 12
 _WHOLE_BLOCK = 12
+_NUMBER = re.compile(r"\b\d++")
+_PLACE = re.compile(r"[a-zA-Z](?:: ?|\(|:\[)0|^0:0|\bline 0")
+_WORD = re.compile(r"[^\W\d_]{3}")
+_KEPT_OF_A_LIST = 2
+_LEAST_FOLDED = 3
 
 
 @dataclass(slots=True)
@@ -36,9 +41,12 @@ class Quote:
     text: str
     """As it is shown."""
     times: int = 1
+    alike: int = 0
+    """How many lines of the same form follow it, and are left out."""
 
     def row(self) -> Row:
         repeats = f"  [×{self.times}]" if self.times > 1 else ""
+        repeats += f"  [+{self.alike} similar]" if self.alike else ""
         return quoted(self.line, self.text + repeats, 1000)
 
 
@@ -59,8 +67,10 @@ class Section:
         return [*self.heading, *said, *(quote.row() for quote in quotes)] if self.spent else []
 
 
-def quotes(evidence: Sequence[Evidence], key_lines: int = _KEY_LINES) -> list[Quote]:
-    """In the same order, tidied. A line that follows itself is folded, with a count."""
+def quotes(
+    evidence: Sequence[Evidence], key_lines: int = _KEY_LINES, named: Container[str] = ()
+) -> list[Quote]:
+    """In the same order, tidied and folded. `named` are tests that the reply tells elsewhere."""
     indents = _spare_indents(evidence)
     found: list[Quote] = []
     last: dict[str, tuple[Quote, int]] = {}
@@ -73,7 +83,29 @@ def quotes(evidence: Sequence[Evidence], key_lines: int = _KEY_LINES) -> list[Qu
             text = each.text.removeprefix(" " * indents[each.line])
             found.append(quote := Quote(each.line, _tidy(text, width)))
         last[each.text] = quote, each.line
-    return found
+    return _fold_lists(found, named)
+
+
+def _fold_lists(found: list[Quote], named: Container[str]) -> list[Quote]:
+    """Of neighbours that differ only in numbers or such names, the first two stand for all."""
+    folded: set[int] = set()
+    in_order = enumerate(sorted(found, key=lambda quote: quote.line))
+    runs = groupby(in_order, lambda each: (each[1].line - each[0], _form(each[1].text, named)))
+    for (_, form), group in runs:
+        rows = [quote for _, quote in group]
+        rest = [quote for quote in rows[_KEPT_OF_A_LIST:] if quote is not found[0]]
+        if form and len(rest) >= _LEAST_FOLDED:
+            rows[_KEPT_OF_A_LIST - 1].alike = sum(quote.times for quote in rest)
+            folded.update(map(id, rest))
+    return [quote for quote in found if id(quote) not in folded]
+
+
+def _form(text: str, named: Container[str]) -> str:
+    """Empty for a line that is never folded: a place to open, a row of a diff or of numbers."""
+    form = _NUMBER.sub("0", text.strip())
+    if _PLACE.search(form) or form.startswith(("+", "-", "<", ">")) or not _WORD.search(form):
+        return ""
+    return form.partition(" ")[2] if text.split()[0] in named else form
 
 
 def _spare_indents(evidence: Sequence[Evidence]) -> dict[int, int]:

@@ -6,6 +6,8 @@ import re
 import time
 from pathlib import Path
 
+DIRTY = "-dirty"
+"""In a commit label: the checkout had uncommitted changes."""
 # https://host/group/owner/name.git    ssh://git@host:22/owner/name    git@host:owner/name.git
 _REMOTE = re.compile(r"(?:(?!file:)\w+://[^/]+/|[^/:]{2,}:(?!//))(?P<path>[^?#]+)")
 _GIT_SECONDS = 30
@@ -42,7 +44,7 @@ def checkout_labels(root: Path) -> dict[str, str]:
         return {}
     commit = _git(root, "rev-parse", "--verify", "--quiet", "HEAD")
     if commit and (changes := _changes(root)):
-        commit += f"-dirty-{changes}"
+        commit += f"{DIRTY}-{changes}"
     labels = {
         "project": project_label(root),
         "branch": _git(root, "symbolic-ref", "--short", "--quiet", "HEAD"),

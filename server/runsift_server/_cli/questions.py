@@ -11,7 +11,7 @@ from runsift_server._arguments import checked
 from runsift_server._cli import options
 from runsift_server._cli.completion import RUN_ARGUMENTS, runs_or_files
 from runsift_server._questions import BY_TOOL, MAX_TOKENS, Argument, Question
-from runsift_server._render.page import DEFAULT_TOKENS, Page, as_flags, estimate_tokens
+from runsift_server._render.page import DEFAULT_TOKENS, Page, estimate_tokens
 
 # A person scrolls, so lists may be longer than an assistant's.
 _TERMINAL_TOKENS = 5000
@@ -52,14 +52,21 @@ def question_command(question: Question, spelt: str) -> click.Command:
 
 def as_command(tool: str, arguments: Mapping[str, object]) -> str:
     if not tool:
-        return " ".join(as_flags(arguments))
+        return " ".join(_as_flags(arguments))
     question, rest = BY_TOOL[tool], dict(arguments)
     words = [_spelt(question)]
     for name in question.positional:
         if name not in rest or str(rest[name]).startswith("-"):
             break
         words.append(shlex.quote(str(rest.pop(name))))
-    return " ".join(words + as_flags(rest))
+    return " ".join(words + _as_flags(rest))
+
+
+def _as_flags(arguments: Mapping[str, object]) -> list[str]:
+    return [
+        f"--{key.replace('_', '-')}" + ("" if value is True else f" {shlex.quote(str(value))}")
+        for key, value in arguments.items()
+    ]
 
 
 def terminal_page(tokens: int = DEFAULT_TOKENS) -> Page:

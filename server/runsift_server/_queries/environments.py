@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from runsift_indexers._sources.checkout import DIRTY
 from runsift_server._queries.answers import Answer
 from runsift_server._queries.changes import paired_jobs
 from runsift_server._queries.rosters import Roster
@@ -66,7 +67,7 @@ def _facts(roster: Roster) -> dict[str, str]:
 
 
 def _agree(key: str, old: str | None, new: str | None) -> bool:
-    if key == "commit" and old and new and "-dirty" not in old + new:
+    if key == "commit" and old and new and DIRTY not in old + new:
         return old.startswith(new) or new.startswith(old)
     return old == new
 

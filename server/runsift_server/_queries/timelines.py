@@ -9,11 +9,12 @@ from statistics import median
 from typing import Literal, NamedTuple
 
 from runsift_indexers._names import name_parts, same_name
+from runsift_indexers._sources.checkout import DIRTY
 from runsift_indexers._store import history
 from runsift_server._queries.changes import is_slower
 from runsift_server._queries.environments import versions_differ
 from runsift_server._queries.kinship import JobRun
-from runsift_server._queries.rosters import Absence, Entry, state_of
+from runsift_server._queries.rosters import Absence, Entry, badness, state_of
 
 _LEAST_FLIPS = 5
 _RECENT = 3
@@ -127,7 +128,7 @@ def _flips(points: list[Point]) -> list[Point]:
     """Within a branch, since two branches may just differ; and not while someone edits the code."""
     by_branch: dict[str, list[Point]] = defaultdict(list)
     for point in points:
-        if "-dirty" not in point.at.commit:
+        if DIRTY not in point.at.commit:
             by_branch[point.at.branch].append(point)
     best: list[Point] = []
     for some in by_branch.values():
@@ -170,7 +171,7 @@ def timelines(runs: Sequence[JobRun], tests: Mapping[int, str]) -> list[Timeline
 
 
 def _badness(result: history.PastResult) -> int:
-    return ("skipped", "passed", "unfinished", "failed").index(state_of(result.status))
+    return badness(state_of(result.status))
 
 
 def _spellings(wanted: Mapping[int, str], known: Mapping[int, str]) -> list[list[int]]:

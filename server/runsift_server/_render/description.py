@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from runsift_server._queries.answers import Run, Step
 from runsift_server._queries.description import AttemptInfo, Description, LogInfo, Setting
 from runsift_server._render import phrases
-from runsift_server._render.lists import Item, add_list
+from runsift_server._render.lists import Item, add_list, add_nearest
 from runsift_server._render.page import Page, Row, cells, clip, said
 
 _SLOWEST_STEPS = 6
@@ -64,8 +64,7 @@ def _no_match(answer: Description, page: Page) -> None:
     query = max(answer.name.split("*"), key=len)[:60]
     search = said(f"Next: {page.call('search_logs', query=query, run=answer.run.ref)}", "next")
     with page.keeping_room(search):
-        for name in answer.nearest:
-            page.squeeze(said(f"Nearest: {clip(name, 100)}"), 0.5)
+        add_nearest(page, (clip(name, 100) for name in answer.nearest))
     page.add(search)
 
 

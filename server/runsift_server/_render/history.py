@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from runsift_server._queries.history import History, Outcome, PastRun, TestHistory
 from runsift_server._queries.rosters import state_of
 from runsift_server._render import phrases
-from runsift_server._render.comparison import short_commit
-from runsift_server._render.lists import Item, add_list
+from runsift_server._render.changes import short_commit
+from runsift_server._render.lists import Item, add_list, add_nearest, minute_of
 from runsift_server._render.page import Page, Row, cells, clip, said
 
 _WIDEST_GRID = 60
@@ -28,8 +28,7 @@ def render(answer: History, page: Page) -> None:
     window = phrases.plural(len(answer.runs), "run")
     window += f" and {len(jobs)} jobs" * (len(jobs) > 1) + f" of {clip(answer.project, 80)}"
     page.squeeze(said(f"{_summary(answer)} in {window}.", "title"), 0.4)
-    for name in answer.nearest:
-        page.squeeze(said(f"Nearest: {name}"), 0.5)
+    add_nearest(page, answer.nearest)
     if len(answer.runs) == 1 and not answer.totals["flaky"]:
         page.add(said("One run cannot show flakiness or a trend: index more of this job.", "note"))
     if not answer.total:
@@ -130,7 +129,7 @@ def _details(test: TestHistory, runs: Mapping[str, PastRun], page: Page) -> None
     def row(outcome: Outcome) -> Row:
         run = runs[outcome.run]
         note = "on retry" if _mark(outcome) == "R" else "" if outcome.named else "(not named)"
-        when = run.time[:16].replace("T", " ")
+        when = minute_of(run.time)
         time = phrases.duration(outcome.seconds)
         return cells(outcome.status, _place(run), when, time, note)
 

@@ -5,7 +5,7 @@ from runsift_server._queries.failures import Failure, FailureList
 from runsift_server._queries.runs import IndexedRuns, StoredRuns
 from runsift_server._queries.tests import Test, TestList
 from runsift_server._render import phrases
-from runsift_server._render.lists import Item, add_list, group_items
+from runsift_server._render.lists import Item, add_groups, add_list, add_nearest, minute_of
 from runsift_server._render.page import Page, Row, cells, clip, said
 
 
@@ -28,7 +28,7 @@ def render_runs(answer: StoredRuns, page: Page) -> None:
         return
     if not answer.total:
         page.add(said(f"No runs match, of {answer.stored} stored."))
-        _nearest(page, answer.nearest)
+        add_nearest(page, answer.nearest)
         return
     page.add(said(f"{phrases.plural(answer.total, 'run')}, the newest first.", "title"))
     add_list(page, map(_run, answer.runs), answer.offset, answer.total)
@@ -39,7 +39,7 @@ def _run(run: Run) -> Item:
         f"{key}={value[:8] if key == 'commit' else clip(value, 40)}"
         for key, value in run.labels.items()
     )
-    when = run.time[:16].replace("T", " ")
+    when = minute_of(run.time)
     return Item(
         [cells(run.id, run.verdict, when, clip(run.name, 80), phrases.counts(run.counts), labels)]
     )
@@ -56,10 +56,7 @@ def render_failures(answer: FailureList, page: Page) -> None:
     if answer.groups:
         page.add(said(f"{total} in {phrases.plural(len(answer.groups), 'group')}.", "heading"))
         opening = page.call("list_failures", run=run.ref, job=run.job, group=answer.groups[0].id)
-        items = group_items(answer.groups[answer.offset :], page)
-        add_list(
-            page, items, answer.offset, len(answer.groups), [said(f"Open one: {opening}", "next")]
-        )
+        add_groups(page, answer.groups, answer.offset, opening)
         return
     page.add(said(f"{total}, the likeliest cause's first.", "heading"))
     first = answer.failures[0].id if answer.failures else ""
@@ -90,7 +87,7 @@ def render_tests(answer: TestList, page: Page) -> None:
     if not answer.total:
         if answer.name and (answer.unnamed or not run.counts.complete):
             page.add(said("No named test matches, so the log cannot tell whether it ran."))
-            _nearest(page, answer.nearest)
+            add_nearest(page, answer.nearest)
         else:
             _nothing(page, "test", answer.nearest)
         page.add(*phrases.caveat_rows(page, run, 0.8))
@@ -100,10 +97,7 @@ def render_tests(answer: TestList, page: Page) -> None:
         if answer.shared_ending:
             page.add(said(f"All that give no reason have names that end in {answer.shared_ending}"))
         opening = page.call("list_tests", run=run.ref, job=run.job, group=answer.groups[0].id)
-        items = group_items(answer.groups[answer.offset :], page)
-        add_list(
-            page, items, answer.offset, len(answer.groups), [said(f"Open one: {opening}", "next")]
-        )
+        add_groups(page, answer.groups, answer.offset, opening)
     else:
         heading = phrases.plural(answer.total, "test")
         if answer.by_time and answer.seconds is None:
@@ -123,9 +117,4 @@ def _test(test: Test, run: Run) -> Item:
 
 def _nothing(page: Page, noun: str, nearest: list[str]) -> None:
     page.add(said(f"No {noun} matches." if nearest else f"No {noun}s to list."))
-    _nearest(page, nearest)
-
-
-def _nearest(page: Page, names: list[str]) -> None:
-    for name in names:
-        page.squeeze(said(f"Nearest: {name}"), 0.5)
+    add_nearest(page, nearest)

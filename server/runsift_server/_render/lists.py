@@ -49,7 +49,24 @@ def _more(page: Page, at: int, total: int | None) -> Row:
     return said(f"{left}: {page.call(offset=at)}", "next")
 
 
-def group_items(groups: Sequence[Group], page: Page) -> Iterator[Item]:
+def add_nearest(page: Page, names: Iterable[str]) -> None:
+    """What comes in place of a list when a name matched nothing."""
+    for name in names:
+        page.squeeze(said(f"Nearest: {name}"), 0.5)
+
+
+def minute_of(time: str) -> str:
+    """An ISO time as a list's column shows it."""
+    return time[:16].replace("T", " ")
+
+
+def add_groups(page: Page, groups: Sequence[Group], offset: int, opening: str) -> None:
+    """`opening` is the call that opens one."""
+    after = [said(f"Open one: {opening}", "next")]
+    add_list(page, _group_items(groups[offset:], page), offset, len(groups), after)
+
+
+def _group_items(groups: Sequence[Group], page: Page) -> Iterator[Item]:
     """A row for each reason, then families, several to a row."""
     for group in groups:
         if group.message:

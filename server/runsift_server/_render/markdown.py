@@ -12,7 +12,7 @@ from runsift_server._queries.answers import Evidence, Run
 from runsift_server._queries.changes import KINDS
 from runsift_server._queries.comparison import Comparison
 from runsift_server._queries.diagnosis import Cause, Diagnosis
-from runsift_server._render import comparison, phrases
+from runsift_server._render import changes, phrases
 from runsift_server._render.page import clip, visible
 
 # GitHub refuses a comment of more than 65,536 characters.
@@ -73,7 +73,7 @@ def _bullets(items: Sequence[str], total: int = 0) -> str:
 
 
 def _about(run: Run) -> str:
-    commit = comparison.short_commit(run.labels.get("commit", ""))
+    commit = changes.short_commit(run.labels.get("commit", ""))
     said = {"branch": run.labels.get("branch", ""), "commit": commit, "job": run.job}
     words = [f"{_code(run.name, 80)}, run {_code(run.id)}"]
     words += [f"attempt {run.attempt} of {run.attempts}"] * (run.attempts > 1)
@@ -132,7 +132,7 @@ def _cause(cause: Cause, place: int, run: Run) -> Iterator[str]:
 
 def _comparison(answer: Comparison) -> Iterator[str]:
     base, head = answer.base, answer.head
-    yield f"## {head.verdict.capitalize()} (base {base.verdict}): {comparison.summary(answer)}"
+    yield f"## {head.verdict.capitalize()} (base {base.verdict}): {changes.summary(answer)}"
     sides = [
         f"{word}: {_about(run)}: {phrases.counts(run.counts) or run.verdict}"
         for word, run in (("Head", head), ("Base", base))
@@ -144,7 +144,7 @@ def _comparison(answer: Comparison) -> Iterator[str]:
         yield f"### Build and step failures\n\n{_bullets(listed[:_MOST_TESTS], len(listed))}"
     for section in (*KINDS[:2], "environment", "new_output", *KINDS[2:]):
         if body := _section(answer, section):
-            title = f"{comparison.TITLES[section]} ({answer.totals[section]})"
+            title = f"{changes.TITLES[section]} ({answer.totals[section]})"
             if section in _FOLDED:
                 yield f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
             else:
@@ -156,10 +156,10 @@ def _section(answer: Comparison, section: str) -> str:
         return _fenced(answer.new_output, _MOST_ENTRIES)
     entries: list[tuple[str, str]]
     if section == "environment":
-        entries = [comparison.environment_words(each) for each in answer.environment]
+        entries = [changes.environment_words(each) for each in answer.environment]
     else:
         entries = [
-            (f"{each.name} {comparison.jobs_of(each)}", comparison.remark(each))
+            (f"{each.name} {changes.jobs_of(each)}", changes.remark(each))
             for each in answer.changes
             if each.change == section
         ]

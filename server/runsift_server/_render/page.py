@@ -6,7 +6,6 @@ and a bar, and the product's own never do, so a log cannot end its evidence or f
 
 import json
 import re
-import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
@@ -73,13 +72,6 @@ def _inert(text: str) -> str:
 def as_tool_call(tool: str, arguments: Mapping[str, object]) -> str:
     listed = ", ".join(f"{key}={json.dumps(v, ensure_ascii=False)}" for key, v in arguments.items())
     return f"{tool}({listed})" if tool else listed
-
-
-def as_flags(arguments: Mapping[str, object]) -> list[str]:
-    return [
-        f"--{key.replace('_', '-')}" + ("" if value is True else f" {shlex.quote(str(value))}")
-        for key, value in arguments.items()
-    ]
 
 
 def estimate_tokens(text: str) -> int:

@@ -15,8 +15,6 @@ class Argument(NamedTuple):
     name: str
     type: Literal["string", "integer", "boolean", "strings", "labels"]
     help: str
-    default: object = None
-    """None leaves it to the query."""
     choices: tuple[str, ...] = ()
     least: int | None = 0
     most: int = 10**12
@@ -48,7 +46,6 @@ MAX_TOKENS = Argument(
     "max_tokens",
     "integer",
     "Reply budget; default 2000, at least 200",
-    2000,
     least=200,
     most=200_000,
 )
@@ -56,7 +53,6 @@ _RUN = Argument(
     "run",
     "string",
     "Run id, name, latest (default), latest~N, or a log's path or URL; RUN@N is attempt N",
-    "latest",
 )
 _JOB = Argument("job", "string", "Only this job, in a run of several")
 _NAME = Argument("name", "string", "Substring, or glob with *")
@@ -172,7 +168,7 @@ QUESTIONS = (
                 "string",
                 "The earlier run; default: the last that passed, or the one before",
             ),
-            Argument("head", "string", "The later run; default: latest", "latest"),
+            Argument("head", "string", "The later run; default: latest"),
             _JOB,
             Argument(
                 "section",

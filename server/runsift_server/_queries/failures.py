@@ -3,7 +3,7 @@
 from runsift_indexers._store.findings import StoredFailure
 from runsift_server._queries.answers import Answer, Run, page_end
 from runsift_server._queries.families import family
-from runsift_server._queries.groups import MOST_UNGROUPED, Group, members
+from runsift_server._queries.groups import MOST_UNGROUPED, Group, counted_groups, members
 from runsift_server._queries.matching import name_filter, nearest
 from runsift_server._queries.views import View, viewing
 from runsift_server._queries.workspace import Workspace
@@ -83,11 +83,6 @@ def _group_ids(failure: StoredFailure) -> list[str]:
 
 
 def _groups(failures: list[StoredFailure]) -> list[Group]:
-    groups: dict[str, Group] = {}
-    for failure in failures:
-        key = _group_ids(failure)[-1]
-        if key not in groups:
-            groups[key] = Group(id=key, count=0, message=failure.message, example=failure.test)
-        groups[key].count += 1
+    groups = counted_groups((_group_ids(f)[-1], f.message, f.test) for f in failures)
     # Causes stay in their ranked order; families follow, the largest first.
-    return sorted(groups.values(), key=lambda each: (0, 0) if each.message else (1, -each.count))
+    return sorted(groups, key=lambda each: (0, 0) if each.message else (1, -each.count))

@@ -1,6 +1,6 @@
 """Long lists as groups: by reason where the log gives one, and by test family where it does not."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from runsift_indexers._errors import UserError
@@ -20,6 +20,16 @@ class Group(Answer):
     message: str
     """"" for a family."""
     example: str
+
+
+def counted_groups(entries: Iterable[tuple[str, str, str]]) -> list[Group]:
+    """Each entry is its group's id, its message and its name. A group shows its first."""
+    groups: dict[str, Group] = {}
+    for key, message, name in entries:
+        if key not in groups:
+            groups[key] = Group(id=key, count=0, message=message, example=name)
+        groups[key].count += 1
+    return list(groups.values())
 
 
 def members(

@@ -8,7 +8,7 @@ from runsift_indexers._names import name_parts, same_name
 from runsift_indexers._store import history, origins, runs
 from runsift_server._queries.answers import Answer, iso_time, page_end
 from runsift_server._queries.kinship import REACH, WINDOW, JobRun, jobs_of
-from runsift_server._queries.matching import name_filter, nearest, suggesting
+from runsift_server._queries.matching import RUNS_COMPARED, name_filter, nearest, suggesting
 from runsift_server._queries.timelines import Point, Timeline, attempt_rows, timelines
 from runsift_server._queries.views import View
 from runsift_server._queries.workspace import Workspace
@@ -174,7 +174,7 @@ def _lanes(
     if lanes:
         known = suggesting(job, (name for _, name in lanes))
         raise UserError(f"project {project} has no job {job!r}{known}")
-    projects = (run.project for run in runs.newest_runs(store, {}, most=200))
+    projects = (run.project for run in runs.newest_runs(store, {}, most=RUNS_COMPARED))
     having = " with these labels" if labels else suggesting(project, projects)
     raise UserError(f"project {project} has no runs{having}")
 

@@ -4,7 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import islice
 
+RUNS_COMPARED = 200
+"""How many of the newest runs a suggestion is sought in."""
 _MOST_COMPARED = 5000
+_MOST_SUGGESTED = 3
 _LONGEST_SHOWN = 100
 
 
@@ -33,11 +36,11 @@ def name_filter(pattern: str) -> Callable[[str], bool]:
     return matches
 
 
-def nearest(wanted: str, names: Iterable[str], most: int = 3) -> list[str]:
+def nearest(wanted: str, names: Iterable[str]) -> list[str]:
     """The names that share most letter pairs with a name that matched nothing."""
     pairs = _pairs(wanted)
     known = dict.fromkeys(islice(filter(None, names), _MOST_COMPARED))
-    return sorted(known, key=lambda name: (-len(pairs & _pairs(name)), len(name)))[:most]
+    return sorted(known, key=lambda name: (-len(pairs & _pairs(name)), len(name)))[:_MOST_SUGGESTED]
 
 
 def suggesting(wanted: str, names: Iterable[str]) -> str:

@@ -21,7 +21,6 @@ _Invocations = list[tuple[Invocation, Totals]]
 _STAND_IN = re.compile(
     r"(?P<module>[\w.]+) \(unittest\.loader\..*\)|setUp(?:Class|Module) \((?P<owner>[\w.]+)\)"
 )
-_WORST_FIRST = ("failed", "unfinished", "passed", "skipped")
 _STATES: dict[str, State] = {
     **dict.fromkeys(FAILING, "failed"),
     **dict.fromkeys(PASSING, "passed"),
@@ -31,6 +30,10 @@ _STATES: dict[str, State] = {
 
 def state_of(status: str) -> State:
     return _STATES.get(status, "unfinished")
+
+
+def badness(state: State) -> int:
+    return ("skipped", "passed", "unfinished", "failed").index(state)
 
 
 @dataclass(slots=True)
@@ -70,7 +73,7 @@ class Roster:
                 entry = Entry(name, state_of(status), suite, log, invocation, seconds, reason)
                 known = found.setdefault(name, entry)
                 passes = known.passes + (entry.state == "passed")
-                if _WORST_FIRST.index(entry.state) < _WORST_FIRST.index(known.state):
+                if badness(entry.state) > badness(known.state):
                     known = found[name] = entry
                 known.passes = passes
         for failure in self.failures:

@@ -9,7 +9,7 @@ from runsift_indexers._sources.local import merged
 from runsift_indexers._sources.source import RunSource
 from runsift_indexers._store import runs
 from runsift_server._queries.answers import Answer, Run, page_end
-from runsift_server._queries.matching import nearest
+from runsift_server._queries.matching import RUNS_COMPARED, nearest
 from runsift_server._queries.views import View
 from runsift_server._queries.workspace import Workspace
 
@@ -81,7 +81,7 @@ def list_runs(
             store, labels or {}, verdict, offset, -1 if limit is None else limit
         )
         total = runs.count_runs(store, labels or {}, verdict)
-        recent = runs.newest_runs(store, {}, most=200) if labels and not total else []
+        recent = runs.newest_runs(store, {}, most=RUNS_COMPARED) if labels and not total else []
         known = [f"{key}={value}" for run in recent for key, value in run.labels.items()]
         given = (f"{key}={value}" for key, value in (labels or {}).items())
         return StoredRuns(

@@ -9,7 +9,7 @@ from runsift_indexers._events import FAILING, PASSING, SKIPPING, Status
 from runsift_indexers._store.findings import StoredResult
 from runsift_server._queries.answers import Answer, Run, page_end
 from runsift_server._queries.families import family
-from runsift_server._queries.groups import ALL, MOST_UNGROUPED, Group, members
+from runsift_server._queries.groups import ALL, MOST_UNGROUPED, Group, counted_groups, members
 from runsift_server._queries.matching import name_filter, nearest
 from runsift_server._queries.views import View, viewing
 from runsift_server._queries.workspace import Workspace
@@ -81,13 +81,9 @@ def list_tests(
             found.sort(key=lambda result: -(result.seconds if result.seconds is not None else -1))
         elif sort == "name":
             found.sort(key=lambda result: result.name)
-        groups: dict[str, Group] = {}
+        groups: list[Group] = []
         if status == "skipped" and len(found) > MOST_UNGROUPED and not (group or name):
-            for result in found:
-                (key,) = group_ids(result)
-                if key not in groups:
-                    groups[key] = Group(id=key, count=0, message=result.reason, example=result.name)
-                groups[key].count += 1
+            groups = counted_groups((group_ids(r)[0], r.reason, r.name) for r in found)
         times = [result.seconds for result in found if result.seconds is not None]
         return TestList(
             run=view.run,
@@ -95,7 +91,7 @@ def list_tests(
             total=len(found),
             offset=offset,
             unnamed=max(expected - named, 0),
-            groups=sorted(groups.values(), key=lambda each: (not each.message, -each.count)),
+            groups=sorted(groups, key=lambda each: (not each.message, -each.count)),
             nearest=nearest(name, (r.name for r in view.results())) if name and not found else [],
             seconds=round(sum(times), 3) if times else None,
             name=name,

@@ -13,7 +13,7 @@ from runsift_indexers._store.records import Part
 from runsift_indexers._store.runs import StoredLog, StoredRun
 from runsift_indexers._text.log import Log
 from runsift_server._queries.answers import Counts, Evidence, Run, Step, iso_time
-from runsift_server._queries.matching import name_filter, suggesting
+from runsift_server._queries.matching import RUNS_COMPARED, name_filter, suggesting
 from runsift_server._queries.workspace import Workspace, is_url
 
 _ATTEMPT = re.compile(r"(?P<run>.+)@(?P<number>\d{1,6})", re.DOTALL)
@@ -180,7 +180,7 @@ def _run_id(workspace: Workspace, ref: str, may_index: bool) -> str:
         return starting[0].id
     if path or (may_index and any(sign in ref for sign in "/\\*")):
         return _indexed(workspace, ref)
-    recent = runs.newest_runs(store, {}, most=200)
+    recent = runs.newest_runs(store, {}, most=RUNS_COMPARED)
     known = (run.id if _ID_START.match(ref) else run.name for run in recent)
     raise UserError(f"no run or file is called {ref!r}{suggesting(ref, known)}")
 

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from runsift_indexers._sources.checkout import checkout_labels, remote_project
-from runsift_indexers._sources.command import spelt
+from runsift_indexers._sources.command_secrets import spelt
 from tests.conftest import RUNSIFT
 from tests.sources.conftest import everything_kept, says
 from tests.sources.services import GREEN, RED, TOKEN
@@ -23,17 +23,12 @@ def python(code):
 
 @pytest.fixture
 def git(product):
-    def run(*arguments):
-        who = "-c", "user.name=Test", "-c", "user.email=test@example.org"
-        command = ["git", *who, *arguments]
-        return subprocess.check_output(command, cwd=product.folder, text=True).strip()
-
-    run("init", "-q", "-b", "main")
-    run("remote", "add", "origin", f"https://kim:{TOKEN}@git.test/acme/app.git")
+    product.git("init", "-q", "-b", "main")
+    product.git("remote", "add", "origin", f"https://user:{TOKEN}@git.test/acme/app.git")
     product.write("a.py", "")
-    run("add", ".")
-    run("commit", "-qm", "Start")
-    return run
+    product.git("add", ".")
+    product.git("commit", "-qm", "Start")
+    return product.git
 
 
 def started(product, *arguments):
@@ -126,7 +121,7 @@ def test_a_file_gets_the_checkouts_project_unless_it_has_one(product, git, tmp_p
         ["--password", "hunter two"],
         ["--api-key=hunter"],
         ["DB_PASSWORD=a hunter"],
-        ["-u", "kim:hunter"],
+        ["-u", "user:hunter"],
         ["https://hunter@git.test/a"],
         ["https://git.test/a?sig=hunter"],
         ["-H", "Authorization: Bearer hunter12345"],

@@ -6,8 +6,6 @@ Both of its output streams go down one pipe, since only that keeps their lines i
 import hashlib
 import os
 import queue
-import re
-import shlex
 import shutil
 import signal
 import subprocess
@@ -22,9 +20,9 @@ from typing import IO
 
 from runsift_indexers._errors import UserError
 from runsift_indexers._sources.checkout import checkout_labels, project_folder
-from runsift_indexers._sources.redacting import redacted, redacted_stream
+from runsift_indexers._sources.command_secrets import environment_secrets, spelt
+from runsift_indexers._sources.redacting import redacted_stream
 from runsift_indexers._sources.source import LogStream, RunSource
-from runsift_indexers._text.secrets import MASK, mask
 from runsift_indexers._told import Told
 
 _PIECE = 1 << 16
@@ -37,14 +35,6 @@ _LONGEST_JOB = 160
 _SIGNALS = [
     each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 ]
-_SECRET_VARIABLE = re.compile(r"(?i)(?:token|secret|passw(?:or)?d|passphrase|_key)$")
-# Neither a plain word such as `postgres`, nor the path of a key file.
-_SECRET_VALUE = re.compile(r"(?![/~.]|\w:\\)(?=\D*\d)\S{10,}")
-# https://host/file?sig=abc    https://abc@host/
-_URL_SECRET = re.compile(r"(://[^\s?]{0,2000}\?)\S+|(://)[^\s/]+(?=@)")
-# curl -u me:abc    --user=me:abc
-_USER_PASSWORD = re.compile(r"((?:^| )(?:-u ?|--user[ =])'?[^\s:]+:)(?!\d+(?: |$))[^\s']+")
-_SECRET_OPTION = re.compile(r"(?i)[\w-]*(?:token|secret|passw(?:or)?d|passphrase|api[_-]?key)")
 
 
 class StartError(UserError):
@@ -91,27 +81,11 @@ def execute(command: Sequence[str], kept: IO[bytes], show: Callable[[bytes], Non
     def logs() -> Iterator[LogStream]:
         printed = kept.tell()
         kept.seek(0)
-        data = redacted_stream(iter(lambda: kept.read(_PIECE), b""), _secrets())
+        data = redacted_stream(iter(lambda: kept.read(_PIECE), b""), environment_secrets())
         yield LogStream("output", data if printed else [b"(no output)\n"], told=told)
 
     identity = f"exec {uuid.uuid4()}"
     return Execution(status, RunSource(_clipped(line), line, logs, labels, identity, "", started))
-
-
-def spelt(command: Sequence[str]) -> str:
-    """The command line as it may be stored and shown."""
-    secrets, words = _secrets(), []
-    for before, word in zip(["", *command], command, strict=False):
-        name, sign, _ = word.partition("=")
-        if before.startswith("-") and _SECRET_OPTION.fullmatch(before) and word[:1] != "-":
-            word = MASK
-        elif before in ("-H", "--header") and ":" in word:
-            word = f"{word.partition(':')[0]}: {MASK}"
-        elif sign and _SECRET_OPTION.fullmatch(name):
-            word = f"{name}={MASK}"
-        word = _URL_SECRET.sub(lambda m: (m[1] or m[2]) + MASK, redacted(word, secrets))
-        words.append(mask(word))
-    return mask(_USER_PASSWORD.sub(rf"\1{MASK}", shlex.join(words)))
 
 
 def _ending(code: int, printed: bool) -> tuple[str, ...]:
@@ -120,14 +94,6 @@ def _ending(code: int, printed: bool) -> tuple[str, ...]:
         return (f"The command exited with status {code}.",)
     names = [each.name for each in signal.Signals if each == -code]
     return tuple(f"The command was killed by {name}." for name in names)
-
-
-def _secrets() -> list[str]:
-    return [
-        value
-        for name, value in os.environ.items()
-        if _SECRET_VARIABLE.search(name) and _SECRET_VALUE.fullmatch(value)
-    ]
 
 
 def _job(line: str, inside: Path) -> str:

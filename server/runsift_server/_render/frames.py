@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from runsift_indexers._paths import file_name
 from runsift_server._queries.traces import Frame
 from runsift_server._render.page import Row, clip, said
 
@@ -51,9 +52,7 @@ def _offsets(frames: list[Frame], named: set[str]) -> str:
 
 def _owners(group: list[tuple[int, Frame]]) -> str:
     files = (frame.file or frame.module for _, frame in group)
-    names = list(
-        dict.fromkeys(file.replace("\\", "/").rpartition("/")[2] for file in files if file)
-    )
+    names = list(dict.fromkeys(file_name(file) for file in files if file))
     return f" ({clip(', '.join(names[:3]), 80)}{', …' * (len(names) > 3)})" if names else ""
 
 

@@ -36,6 +36,11 @@ class Product:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
+    def git(self, *arguments):
+        settings = "user.name=Test", "user.email=test@example.org", "commit.gpgsign=false"
+        command = ["git", *(part for each in settings for part in ("-c", each)), *arguments]
+        return subprocess.check_output(command, cwd=self.folder, text=True).strip()
+
     def process(self, *arguments, **options):
         """The real command, in a process of its own."""
         options = {"env": self.env, "cwd": self.folder, "encoding": "utf-8", **options}

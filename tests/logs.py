@@ -58,3 +58,4 @@ TRACEBACK = (
     "KeyError: 'bucket'\n"
 )
 COMPILE_ERROR = "src/cart.c:3:5: error: unknown type name 'money'\n"
+CHECKOUT = f"Checking out Revision {'5e' * 20} (main)\n"

@@ -46,6 +46,10 @@ def results(attempt):
     return [result for tally in attempt.tallies for result in tally.results]
 
 
+def caveats(log):
+    return " ".join(last_attempt(log).caveats)
+
+
 def summary(reading):
     attempt = reading.attempts[-1]
     found = {

@@ -4,12 +4,11 @@ import pytest
 
 from runsift_indexers._model import count
 from runsift_indexers._names import NameIndex
-from tests.logs import COMPILE_ERROR, SEGV, TRACEBACK, github_log, gtest_log, pytest_log
+from tests.logs import CHECKOUT, COMPILE_ERROR, SEGV, TRACEBACK, github_log, gtest_log, pytest_log
 from tests.reading import last_attempt, read, results
 
 GREEN = pytest_log(test_a="PASSED", test_b="PASSED")
 RED = pytest_log(test_a="PASSED", test_b="assert 1 == 2")
-CHECKOUT = f"Checking out Revision {'5e' * 20} (main)\n"
 RUNNING = gtest_log("", closed=False)
 
 

@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 
@@ -8,6 +7,7 @@ from runsift_server._queries.changes import KINDS
 from runsift_server._queries.new_output import shape
 from runsift_server._render.tokens import count_tokens
 from tests.across_runs.made_logs import add, console, full, report
+from tests.reading import FIXTURES
 
 
 def compare(product, base, head, *options):
@@ -201,7 +201,7 @@ def test_long_lists_are_whole_in_json_and_can_be_paged_in_replies(product):
     ],
 )
 def test_crashes_and_import_errors_fix_nothing(product, head, why):
-    folder = Path(__file__).parent.parent / "fixtures" / "pytest"
+    folder = FIXTURES / "pytest"
     answer = product.json("query", "compare", folder / "default.log", folder / f"{head}.log")
     assert (answer["fixed"], len(answer["missing"])) == ([], 4)
     assert why in reason(answer)

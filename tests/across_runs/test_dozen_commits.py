@@ -1,7 +1,6 @@
 """A real pytest project goes through twelve commits, and an MCP client asks what happened."""
 
 import re
-import subprocess
 import sys
 
 import pytest
@@ -57,26 +56,18 @@ def install(site, version):
     (site / "rounding.py").write_text(f"def {name}(amount):\n    return round(amount * 100)\n")
 
 
-def git(product, *arguments):
-    who = "-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"
-    done = subprocess.run(
-        ["git", *who, *arguments], cwd=product.folder, check=True, capture_output=True, text=True
-    )
-    return done.stdout.strip()
-
-
 def play(product):
     """The runs' ids and their commits."""
     site = product.folder.parent / "site"
-    git(product, "init", "-b", "main")
+    product.git("init", "-b", "main")
     first = {"test_shop.py": TESTS, "test_legacy.py": LEGACY.format(True), "job.py": JOB}
     first |= {"shop.py": SHOP.format("shop", ""), "requirements.txt": "rounding==1.4.0\n"}
     runs, commits = [], []
     for at in range(12):
         for name, text in (CHANGES.get(at, {}) if at else first).items():
             product.write(name, text) if text else (product.folder / name).unlink()
-        git(product, "add", "-A")
-        git(product, "commit", "--allow-empty", "-m", f"Change {at}")
+        product.git("add", "-A")
+        product.git("commit", "--allow-empty", "-m", f"Change {at}")
         install(site, (product.folder / "requirements.txt").read_text().split("==")[1].strip())
         settings = {
             "PYTHONPATH": str(site),
@@ -89,7 +80,7 @@ def play(product):
                 patch.setenv(name, value)
             told = product.text("exec", "--quiet", "--", sys.executable, "job.py")
         runs.append(re.search(r"\[run (\w+)", told)[1])
-        commits.append(git(product, "rev-parse", "HEAD")[:8])
+        commits.append(product.git("rev-parse", "HEAD")[:8])
     return runs, commits
 
 

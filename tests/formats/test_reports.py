@@ -7,7 +7,7 @@ import pytest
 
 from runsift_indexers._model import count
 from runsift_indexers._text import cleaning
-from tests.reading import FIXTURES, fixture_id, fixture_logs, last_attempt, read, results
+from tests.reading import FIXTURES, caveats, fixture_id, fixture_logs, last_attempt, read, results
 
 FOLDERS = ("junit", "trx", "nunit", "xunit", "ctrf", "name-lists")
 every_report = pytest.mark.parametrize(
@@ -24,10 +24,6 @@ def suite(*cases, totals=""):
 def outcome(log):
     attempt = last_attempt(log)
     return attempt.verdict, [(each.name, each.status) for each in results(attempt)]
-
-
-def caveats(log):
-    return " ".join(last_attempt(log).caveats)
 
 
 @every_report

@@ -1,16 +1,12 @@
 import pytest
 
-from tests.reading import FIXTURES, last_attempt, read, results, summary
+from tests.reading import FIXTURES, caveats, last_attempt, read, results, summary
 
 TABLES = FIXTURES / "table"
 
 
 def rows(text):
     return [(each.name, each.status) for each in results(last_attempt(text))]
-
-
-def caveats(text):
-    return " ".join(last_attempt(text).caveats)
 
 
 @pytest.mark.parametrize(

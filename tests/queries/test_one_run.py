@@ -3,10 +3,9 @@
 import pytest
 
 from runsift_indexers._errors import UserError
-from tests.logs import SEGV, github_log, gtest_log, pytest_log
+from tests.logs import CHECKOUT, SEGV, github_log, gtest_log, pytest_log
 
 RED = pytest_log(test_adds="PASSED", test_total="assert 1 == 2", test_total_tax="KeyError: 'vat'")
-CHECKOUT = f"Checking out Revision {'5e' * 20} (main)\n"
 
 
 def run_of(product, ref):

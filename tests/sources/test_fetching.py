@@ -42,16 +42,16 @@ def test_a_link_that_breaks_off_is_not_green(site, fetch):
 
 def test_what_a_url_holds_reaches_neither_the_store_nor_a_reply(product, site, refusal):
     site.routes["/a.log;s=1"] = f"{RED}got {SIGNATURE} and {TOKEN}\n"
-    url = f"http://kim:{TOKEN}@{site.host}/a.log;s=1?X-Amz-Signature={SIGNATURE}#{TOKEN}"
+    url = f"http://user:{TOKEN}@{site.host}/a.log;s=1?X-Amz-Signature={SIGNATURE}#{TOKEN}"
     shown = product.text("index", url) + product.text("query", "describe", url, "--json")
-    basic = base64.b64encode(f"kim:{TOKEN}".encode()).decode()
+    basic = base64.b64encode(f"user:{TOKEN}".encode()).decode()
     assert site.asked[0].headers["authorization"] == f"Basic {basic}"
     assert site.asked[0].query == {"X-Amz-Signature": SIGNATURE}
     for bad in (url.replace("a.log", "b"), url.replace("http", "ftp"), url.replace("@", "@[")):
         shown += refusal(bad)
     shown += everything_kept(product)
     assert "got [masked] and [masked]" in shown
-    assert TOKEN not in shown and SIGNATURE not in shown and "kim:" not in shown
+    assert TOKEN not in shown and SIGNATURE not in shown and "user:" not in shown
 
 
 def test_a_known_secret_is_found_wherever_a_stream_is_cut():
@@ -278,13 +278,13 @@ def test_an_allowed_host_does_not_open_others(pretended):
 
 
 def test_a_gist_is_read_whole(pretended):
-    raw = "https://gist.githubusercontent.com/kim/abc123/raw/big.log"
+    raw = "https://gist.githubusercontent.com/user/abc123/raw/big.log"
     files = {
         "small.log": {"content": GREEN, "raw_url": raw},
         "big.log": {"content": RED[:9], "truncated": True, "raw_url": raw},
     }
     pretended.routes |= {"https://api.github.com/gists/abc123": {"files": files}, raw: RED}
-    assert pretended.read("https://gist.github.com/kim/abc123#file-big-log") == {
+    assert pretended.read("https://gist.github.com/user/abc123#file-big-log") == {
         "small.log": GREEN,
         "big.log": RED,
     }

@@ -128,10 +128,10 @@ def test_last_brings_recent_runs_oldest_first(product, github):
 
 
 def test_a_job_of_a_fork_is_not_on_the_projects_branch(github, fetch, refusal):
-    url = github.run(1, "failure", MATRIX, head_repository={"full_name": "kim/app"})
+    url = github.run(1, "failure", MATRIX, head_repository={"full_name": "fork/app"})
     github.runs[1] |= {"event": "pull_request", "pull_requests": [{"base": {"ref": "v2"}}]}
     labels = fetch(f"{url}/job/111")["labels"]
-    assert (labels["branch"], labels["job"]) == ("kim:main", "test (linux)")
+    assert (labels["branch"], labels["job"]) == ("fork:main", "test (linux)")
     assert labels["base_branch"] == "v2"
     assert "did not run" in refusal(f"{url}/job/113")
 

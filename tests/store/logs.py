@@ -3,9 +3,9 @@
 import random
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
+from tests.reading import FIXTURES
+
 FAILING = (FIXTURES / "pytest/default.log").read_bytes()
 PASSING = (FIXTURES / "pytest/passing.log").read_bytes()
 

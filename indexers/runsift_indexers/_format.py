@@ -17,7 +17,8 @@ class Format(NamedTuple):
     """One line for `runsift formats` and the docs."""
     triggers: tuple[str, ...]
     """RE2 patterns, each within one line (`^` and `$` work). `parse` runs only on logs where
-    one matches, so they should be short, and rare in other tools' output."""
+    one matches, so they should be short, and rare in other tools' output. With none, it always
+    runs."""
     parse: Callable[[Log], Iterable[Event]]
     """Does no I/O, and copes with a log that starts or stops anywhere."""
     openings: tuple[str, ...] = ()

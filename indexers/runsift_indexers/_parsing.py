@@ -68,25 +68,23 @@ def traces_in(quoted: Iterable[Line]) -> list[TraceReport]:
 
 @cache
 def _triggers() -> tuple[re2.Set, list[Format | Prefix]]:
+    """Not Hyperscan, which is faster but, given this many, misses some that start with `^ *`."""
+    triggers = [trigger for each in formats() for trigger in each.triggers]
+    owners: list[Format | Prefix] = [each for each in formats() for _ in each.triggers]
     options = re2.Options()
     options.max_mem = 128 << 20
     patterns = re2.Set.SearchSet(options)
-    owners: list[Format | Prefix] = []
-    candidates: list[Format | Prefix] = [*formats(), *PREFIXES]
-    for owner in candidates:
-        for trigger in owner.triggers if isinstance(owner, Format) else (owner.trigger,):
-            patterns.Add(f"(?m){trigger}".encode())
-            owners.append(owner)
+    for trigger in (*triggers, *(prefix.trigger for prefix in PREFIXES)):
+        patterns.Add(f"(?m){trigger}".encode())
     patterns.Compile()
-    return patterns, owners
+    return patterns, [*owners, *PREFIXES]
 
 
 def _present(log: Log) -> list[Format | Prefix]:
     patterns, owners = _triggers()
-    fired: set[int] = set()
-    for _, data in log.encoded_pages():
-        fired.update(patterns.Match(data) or ())
-    return list(dict.fromkeys(owners[index] for index in sorted(fired)))
+    fired = {index for _, data in log.encoded_pages() for index in patterns.Match(data) or ()}
+    always = (each for each in formats() if not each.triggers)
+    return list(dict.fromkeys([*(owners[index] for index in sorted(fired)), *always]))
 
 
 def _events(each: Format, log: Log) -> list[Event]:

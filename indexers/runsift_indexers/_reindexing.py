@@ -5,7 +5,7 @@ from runsift_indexers._reading import interpret
 from runsift_indexers._run import Run, RunLog
 from runsift_indexers._store import runs, texts
 from runsift_indexers._store.connection import Store
-from runsift_indexers._store.writing import write_run
+from runsift_indexers._store.writing import Arrival, write_runs
 from runsift_indexers._text.chunks import Cleaned, Shelf
 
 
@@ -35,7 +35,7 @@ def reindex(store: Store, run_id: str) -> None:
         notes=notes,
         whole=whole,
     )
-    write_run(store, run, stored.project)
+    write_runs(store, [Arrival(run)], stored.project)
 
 
 def _copied(cleaned: Cleaned) -> Cleaned:

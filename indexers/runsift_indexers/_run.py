@@ -42,4 +42,4 @@ class Run:
 def run_id(identity: str, labels: Mapping[str, str]) -> str:
     """The same execution with the same user-given labels has the same id in every store."""
     text = json.dumps([identity, sorted(labels.items())])
-    return "r" + hashlib.sha256(text.encode()).hexdigest()[:10]
+    return "r" + hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -48,7 +48,7 @@ def test_words_are_whole_and_in_any_order(product, lines, scope):
 
 
 def test_regex_agrees_with_python_line_by_line(product, lines):
-    for query in (r"^error\b", r"foo$", r"^$", r"c\s+d", r"caf. [^c]", r"(?i)error:", r"\d+%.*OR"):
+    for query in (r"^error\b", r"foo$", r"^$", r"c\s+d", r"caf. [^c]", r"(?i)error:", r"\d+%.*OR", r"foo($|\W)", r"(foo|OR)\b"):
         wanted = numbers(lines, re.compile(query).search)
         assert found(product, query, "--mode", "regex") == wanted, query
 
@@ -83,3 +83,12 @@ def test_search_that_runs_out_of_time_says_so_and_claims_no_absence(product, mon
 def test_bad_query_says_how_to_mend_it(product, query, mode, fix):
     with pytest.raises(UserError, match=fix):
         product.text("query", "search", query, "--mode", mode)
+
+
+def test_alternatives_that_start_with_repeats_are_all_found(product):
+    product.index("a.log", "one\n PASS  a.test.js\n  --> src/lib.rs:2\n=== RUN   TestA\ntwo\n")
+    query = (
+        r"^[ \t]*=== RUN |^ *(?:PASS|FAIL) +(?:\S+ +)?\S+\.[cm]?[jt]s|^ *--> \S+\.rs"
+        r"|^[\w.$]+(?:Tests?|Spec|IT) > |^ *Randomized with seed \d+$"
+    )
+    assert found(product, query, "--mode", "regex") == [2, 3, 4]

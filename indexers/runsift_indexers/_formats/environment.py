@@ -23,7 +23,7 @@ _CUES = (*(rule.cue for rule in RULES), r"^Loading library ")
 
 @cache
 def _scanner() -> Scanner:
-    return Scanner(_CUES)
+    return Scanner(_CUES, kept_as="environment")
 
 
 def parse(log: Log) -> Iterator[Fact]:
@@ -111,6 +111,6 @@ FORMAT = Format(
     kind="environment",
     reads="The commit, branch, node, OS, compiler, GPU, driver and versions that a log states",
     # Nearly every log holds some cue, so looking for them twice would only cost time.
-    triggers=(r"\w",),
+    triggers=(),
     parse=parse,
 )

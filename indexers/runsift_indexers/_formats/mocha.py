@@ -25,6 +25,7 @@ from runsift_indexers._traces.javascript import (
 )
 
 _DEEPEST = 20
+_MOST_OPENINGS_TRIED = 20
 _NEAR = 200
 _MOST_INTERLEAVED = 12
 # How other tools that print ticks end.
@@ -84,7 +85,8 @@ def _parse(log: Log) -> Iterator[Event]:
             ticks.append(number)
         elif not text[0].isdigit() or " passing" not in text:
             since = _after_foreign(ticks, numbered, since, number, log)
-    first = next((at for at in sorted(ticks + numbered)[:_NEAR] if _opens(log, at, since)), None)
+    earliest = sorted(ticks + numbered)[:_MOST_OPENINGS_TRIED]
+    first = next((at for at in earliest if _opens(log, at, since)), None)
     if first:
         start = _top(log, first, since, 0)
         results = list(_tree(log, start, log.line_count, 0))

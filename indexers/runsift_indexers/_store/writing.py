@@ -7,10 +7,11 @@ and is published by one update. Of two processes that race on one run, the secon
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.metadata import version
 from itertools import islice
+from typing import NamedTuple
 
 from runsift_indexers._errors import UserError
 from runsift_indexers._model import RunAttempt
@@ -26,39 +27,42 @@ _ROWS_AT_ONCE = 2000
 _LONGEST_REASON = 300
 
 
-def write_run(
-    store: Store,
-    run: Run,
-    folder: str,
-    origin: origins.Origin | None = None,
-    reread: bool = False,
-) -> None:
-    """Store a run, unless it is there. With `reread`, it replaces one whose digest differs.
+class Arrival(NamedTuple):
+    run: Run
+    origin: origins.Origin | None = None
+    """None for a stored run that was parsed again, which replaces it and keeps its place."""
+    reread: bool = False
+    """It replaces a stored run of its id whose digest differs."""
 
-    Without an origin it is a stored run parsed again, which replaces it and keeps its place.
-    """
-    stored = store.one("SELECT digest FROM runs WHERE id = ? AND shown", run.id)
-    if origin and stored and (stored == run.digest or not reread):
-        with store.writing() as db:
-            origins.note_origin(db, origin, run.id)
+
+def write_runs(store: Store, arrivals: Sequence[Arrival], folder: str) -> None:
+    """Store each run, unless it is there."""
+    if not arrivals:
         return
     sweep(store)
     row = 0
 
-    def work(db: sqlite3.Connection) -> Iterator[None]:
+    def write(db: sqlite3.Connection, arrival: Arrival) -> Iterator[None]:
         nonlocal row
-        row = _insert_hidden(db, run, folder)
-        for position, log in enumerate(run.logs):
-            yield from _insert_log(db, row, position, log)
-        for number, attempt in enumerate(run.attempts, 1):
-            yield from _insert_attempt(db, row, number, attempt)
-        if not origin and not is_current(db, run.id, run.digest):
-            hide(db, row)
-            return
-        _publish(db, row, run, replace=reread or not origin)
+        run, origin, reread = arrival
+        stored = store.one("SELECT digest FROM runs WHERE id = ? AND shown", run.id)
+        if not (origin and stored and (stored == run.digest or not reread)):
+            row = _insert_hidden(db, run, folder)
+            for position, log in enumerate(run.logs):
+                yield from _insert_log(db, row, position, log)
+            for number, attempt in enumerate(run.attempts, 1):
+                yield from _insert_attempt(db, row, number, attempt)
+            if origin or is_current(db, run.id, run.digest):
+                _publish(db, row, run, replace=reread or not origin)
+            else:
+                hide(db, row)
         if origin:
             origins.note_origin(db, origin, run.id)
             origins.note_recent(db, folder, run.id)
+
+    def work(db: sqlite3.Connection) -> Iterator[None]:
+        for arrival in arrivals:
+            yield from write(db, arrival)
 
     def still_wanted(db: sqlite3.Connection) -> None:
         beat = "UPDATE runs SET heartbeat = ? WHERE row = ? AND heartbeat > 0"

@@ -1,14 +1,22 @@
-"""Many short patterns tried over a whole chunk at once, at gigabytes a second.
+"""Many patterns tried over a whole chunk at once, at up to gigabytes a second.
 
-Hyperscan is slow to compile long patterns, and tells only where a match ends. So it picks
-lines, and `re` reads them.
+Hyperscan tells only where a match ends, so it picks lines and `re` reads them. It is slow to
+compile, so the product's own patterns are kept compiled in the user's cache folder.
+
+Keep patterns close to literals. Where several alternatives start with a repeat, as `^ *word` does,
+the engine (Vectorscan 5.4.12) misses some of their matches.
 """
 
+import hashlib
+import os
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import hyperscan
+from platformdirs import user_cache_path
 
 
 class TooManyMatchesError(Exception):
@@ -17,24 +25,25 @@ class TooManyMatchesError(Exception):
 
 class Scanner:
     def __init__(
-        self, patterns: Sequence[str], *, caseless: bool = False, roughly: bool = False
+        self,
+        patterns: Sequence[str],
+        *,
+        kept_as: str = "",
+        caseless: bool = False,
+        roughly: bool = False,
     ) -> None:
-        """Patterns are over bytes. With `roughly` they are over UTF-8, and may match too much."""
-        self._database = hyperscan.Database()
-        flags = hyperscan.HS_FLAG_MULTILINE | (hyperscan.HS_FLAG_CASELESS if caseless else 0)
-        flags |= hyperscan.HS_FLAG_UTF8 | hyperscan.HS_FLAG_PREFILTER if roughly else 0
-        try:
-            self._database.compile(
-                expressions=[pattern.encode() for pattern in patterns],
-                ids=list(range(len(patterns))),
-                flags=[flags] * len(patterns),
-            )
-        except hyperscan.error as error:
-            raise ValueError(error) from error
+        """Patterns are over bytes. With `roughly` they are over UTF-8, and may match too much.
+
+        `kept_as` names the cached copy; a user's query has none.
+        """
+        shared = hyperscan.HS_FLAG_MULTILINE | (hyperscan.HS_FLAG_CASELESS if caseless else 0)
+        shared |= hyperscan.HS_FLAG_UTF8 | hyperscan.HS_FLAG_PREFILTER if roughly else 0
+        flags = [shared] * len(patterns)
+        self._database = _kept(kept_as, patterns, flags) if kept_as else _compiled(patterns, flags)
         self._local = threading.local()
 
     def matches(self, data: bytes, most: int = sys.maxsize) -> list[tuple[int, int]]:
-        """Which pattern matched, and where the match ended, in the order of the text."""
+        """Which pattern matched, and where the match ended, in nearly the order of the text."""
         if not hasattr(self._local, "scratch"):
             self._local.scratch = hyperscan.Scratch(self._database)
         found: list[tuple[int, int]] = []
@@ -53,9 +62,44 @@ class Scanner:
         """The start and end of each line that holds a match."""
         found: list[tuple[int, int]] = []
         stop = -1
-        for _, end in self.matches(data, most):
+        # A match that looks ahead, as `$` does, can be reported after one that ends later.
+        for end in sorted([end for _, end in self.matches(data, most)]):
             if end > stop:
                 stop = data.find(b"\n", end)
                 stop = len(data) if stop < 0 else stop
                 found.append((data.rfind(b"\n", 0, end) + 1, stop))
         return found
+
+
+def _compiled(patterns: Sequence[str], flags: list[int]) -> hyperscan.Database:
+    database = hyperscan.Database()
+    expressions = [pattern.encode() for pattern in patterns]
+    try:
+        database.compile(expressions=expressions, ids=list(range(len(flags))), flags=flags)
+    except hyperscan.error as error:
+        raise ValueError(error) from error
+    return database
+
+
+def _kept(name: str, patterns: Sequence[str], flags: list[int]) -> hyperscan.Database:
+    """The cache only saves time. Hyperscan refuses a copy that is damaged or not its own."""
+    key = hashlib.sha256(repr([[*patterns], flags]).encode()).hexdigest()
+    path = user_cache_path("runsift", appauthor=False) / f"{name}-{key[:24]}.hs"
+    with suppress(OSError, hyperscan.error):
+        database = hyperscan.loadb(path.read_bytes(), hyperscan.HS_MODE_BLOCK)
+        hyperscan.Scratch(database)
+        return database
+    database = _compiled(patterns, flags)
+    with suppress(OSError):
+        _save(path, hyperscan.dumpb(database))
+    return database
+
+
+def _save(path: Path, data: bytes) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    unfinished = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
+    try:
+        unfinished.write_bytes(data)
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)

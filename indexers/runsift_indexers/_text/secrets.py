@@ -81,7 +81,9 @@ _KINDS = [kind for kind, triggers in _TRIGGERS.items() for _ in triggers]
 
 @cache
 def _scanner() -> Scanner:
-    return Scanner([trigger for triggers in _TRIGGERS.values() for trigger in triggers])
+    return Scanner(
+        [trigger for triggers in _TRIGGERS.values() for trigger in triggers], kept_as="secrets"
+    )
 
 
 class Masker:

@@ -49,6 +49,8 @@ _SHARED = (
 )
 STYLES = (*_SERVICES, *_SHARED)
 
+# Nearly every line of a block with none fails this at its first character.
+_ANY_STAMP = re.compile(r"\n(?:[\[\ufeff]?\d\d(?::|\d\d-)|[\x1b^\[]{0,2}_bk;)")
 _JENKINS_CUES = ("[Pipeline] ", "Started by ", "Building in workspace", "Building remotely")
 _JENKINS_WORDS = r"\+ [\w./]| ?> git |Started by |Building (?:remotely|in workspace)|\[Pipeline\] "
 # A logger stamps a message, never a blank line, a continuation, a rule or a runner's heading.
@@ -63,6 +65,8 @@ def _splitter(style: Style) -> re.Pattern[str]:
 
 def detect_style(block: str, first: bool = True) -> Style | None:
     """`first` is for the log's first block: a style that starts later needs Jenkins' word."""
+    if not first and not _ANY_STAMP.search(block):
+        return None
     lines = [line for line in block[:16384].split("\n") if line.strip()]
     sample = "\n" + "\n".join(lines) + "\n"
 

@@ -21,7 +21,7 @@ _SPELT_ESCAPE = re.compile(r"\^\[(?:\[[0-9;?]{0,32}[mKGAJhl]|\(B)")
 _MARK = re.compile(r"(?:travis_(?:fold|time):(?:start|end)|section_(?:start|end)):[^\r\n]{0,300}")
 # A text that is quick to look for, and the pattern that then finds the lines to settle.
 _CUES = (
-    ("\r", re.compile(r"\r(?!\n)")),
+    ("\r", re.compile(r"\r[^\r\n]")),
     ("travis_", re.compile(r"travis_(?:fold|time):")),
     ("section_", re.compile(r"section_(?:start|end):")),
 )

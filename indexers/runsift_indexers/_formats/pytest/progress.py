@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import chain
+from sys import intern
 
 from runsift_indexers._events import Result, Span, Status, Totals
 from runsift_indexers._formats.pytest.sessions import Session
@@ -91,7 +92,7 @@ class Progress:
             STATUSES[word],
             line,
             float(seconds) if seconds else None,
-            name.partition("::")[0],
+            intern(name.partition("::")[0]),
             reason or "",
             output=Span(started, line) if started < line else None,
             earlier=(Status.FAILED,) * self.reruns.pop(name, 0),
@@ -118,6 +119,7 @@ def read_progress(log: Log, session: Session) -> Progress:
     for number, line in chain.from_iterable(found):
         if seen.marked and not (seen.running or seen.reruns) and (match := _PLAIN_PASS.match(line)):
             name, file, took = match.groups()
+            file = intern(file)
             seen.results.append(Result(name, passed, number, float(took) if took else None, file))
             continue
         text = line.strip()

@@ -42,7 +42,7 @@ def _reference() -> Iterator[str]:
             yield f"| `{each.name}` | {kind}{', required' * each.required} | {_cell(each.help)} |"
         yield ""
     root = build()
-    context = click.Context(root, info_name="runsift", terminal_width=96)
+    context = click.Context(root, info_name="runsift", terminal_width=96, **root.context_settings)
     for name in root.list_commands(context):
         if name not in root.commands and (other := root.get_command(context, name)):
             text = other.get_help(click.Context(other, context, name))

@@ -103,6 +103,14 @@ class Roster:
             and (not test.latest_child or (test.status is Status.FAILED and not test.child_failed))
         ]
 
+    def take_ended(self) -> Iterator[GoTest]:
+        """As `ended`, but each is let go once it is used, since there may be a million."""
+        ended = self.ended()[::-1]
+        self.tests = [test for test in self.tests if test.status is Status.UNFINISHED]
+        self.by_name = {test.name: test for test in self.tests}
+        while ended:
+            yield ended.pop()
+
     def running(self, named: Sequence[str] = (), line: int = 0) -> list[GoTest]:
         """The innermost tests under way: those `named` by a time-out at `line`, if it names any."""
         if named:

@@ -1,6 +1,7 @@
 """Reads one attempt's results, failures and causes."""
 
 from collections.abc import Iterator, Sequence
+from sys import intern
 from typing import NamedTuple
 
 from runsift_indexers._events import FailureKind, Line
@@ -64,7 +65,11 @@ def results_of(store: Store, attempt: int, statuses: Sequence[str] = ()) -> Iter
         f"WHERE attempt = ? {wanted} ORDER BY position",
         (attempt, *statuses),
     )
-    return map(StoredResult._make, rows)
+    # Rows share these few texts, which matters where a million are held at once.
+    return (
+        StoredResult(name, intern(suite), intern(status), *rest)
+        for name, suite, status, *rest in rows
+    )
 
 
 def failures_of(store: Store, attempt: int) -> list[StoredFailure]:

@@ -162,7 +162,7 @@ class Package:
     def _results(self, package: str, end: int, word: str) -> Iterator[Result]:
         self._end_turn(end)
         passed = word in ("ok", "PASS")
-        for test in self._roster.ended():
+        for test in self._roster.take_ended():
             result = result_of(test, package)
             if test in self._bootstraps:
                 continue

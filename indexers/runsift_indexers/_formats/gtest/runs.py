@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from sys import intern
 
 from runsift_indexers._events import Event, Invocation, Problem, Result, Span, Status, Totals
 from runsift_indexers._formats.gtest.remarks import Remark, account, read_remark
@@ -206,7 +207,10 @@ class Runs:
         self._remarks = []
         start = run.running.pop(name, remarks[0].line if remarks else number)
         seconds = int(time["ms"]) / 1000 if time else None
-        result = Result(name, status, number, seconds, output=Span(start, number))
+        silent = status is Status.PASSED and number - start <= 1
+        result = Result(
+            name, status, number, seconds, output=None if silent else Span(start, number)
+        )
         if status is not Status.PASSED:
             message, block, location = account(self._log, remarks, number - 1)
             block = block if status is Status.FAILED else None
@@ -218,7 +222,8 @@ class Runs:
         if run.program and result.status in (Status.FAILED, Status.UNFINISHED):
             rerun = shlex.join([run.program, f"--gtest_filter={result.name}"])
         run.names.add(result.name)
-        run.results.append(result._replace(suite=result.name.partition(".")[0], rerun=rerun))
+        suite = intern(result.name.partition(".")[0])
+        run.results.append(result._replace(suite=suite, rerun=rerun))
 
     def _settle(self, run: _Run) -> None:
         totals = run.totals

@@ -49,6 +49,8 @@ MAX_TOKENS = Argument(
     least=200,
     most=200_000,
 )
+RUN_ARGUMENTS = frozenset(("run", "base", "head"))
+"""The arguments that name a run."""
 _RUN = Argument(
     "run",
     "string",

@@ -9,8 +9,6 @@ from click.shell_completion import CompletionItem
 from runsift_server._cli import options
 from runsift_server._render.page import clip, visible
 
-RUN_ARGUMENTS = frozenset(("run", "base", "head"))
-
 
 @click.command(
     "completion",

@@ -1,6 +1,5 @@
 """`runsift exec`. Whatever else goes wrong, its exit status is the command's."""
 
-import os
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,8 +11,8 @@ from runsift_indexers._sources.source import RunSource
 from runsift_server._arguments import checked
 from runsift_server._cli import options
 from runsift_server._cli.questions import terminal_page
+from runsift_server._cli.streams import complain, discard
 from runsift_server._questions import BY_TOOL
-from runsift_server._render.page import visible
 
 _KEPT_IN_MEMORY = 32 << 20
 
@@ -52,13 +51,13 @@ def exec_command(
         try:
             done = execute(command, kept, (lambda _: None) if quiet else screen.show)
         except StartError as error:
-            _complain(str(error), error.status, as_json)
+            _undiagnosed(str(error), error.status, as_json)
             return error.status
         screen.end_line()
         try:
             _diagnose(done.source, given, done.status, as_json)
         except BrokenPipeError:
-            screen.discard(sys.stdout)
+            discard(sys.stdout)
         except (Exception, KeyboardInterrupt) as error:
             if quiet:  # or the output would be lost
                 with suppress(OSError):
@@ -67,7 +66,7 @@ def exec_command(
                         screen.show(piece)
                 screen.end_line()
             reason = str(error) or type(error).__name__
-            _complain(f"the command ran, but has no diagnosis: {reason}", done.status, as_json)
+            _undiagnosed(f"the command ran, but has no diagnosis: {reason}", done.status, as_json)
     return done.status
 
 
@@ -92,15 +91,15 @@ def _diagnose(source: RunSource, given: Mapping[str, Any], status: int, as_json:
     sys.stdout.flush()
 
 
-def _complain(message: str, status: int, as_json: bool) -> None:
+def _undiagnosed(message: str, status: int, as_json: bool) -> None:
     try:
-        print(f"runsift: {visible(message)}", file=sys.stderr)
+        complain(message)
         if as_json:
             options.print_json({"run": None, "causes": [], "exit_code": status})
         sys.stdout.flush()
     except OSError:
-        _Screen.discard(sys.stdout)
-        _Screen.discard(sys.stderr)
+        discard(sys.stdout)
+        discard(sys.stderr)
 
 
 class _Screen:
@@ -116,13 +115,9 @@ class _Screen:
             self._stream.buffer.write(piece)
             self._stream.buffer.flush()
         except OSError:
-            self.discard(self._stream)
+            discard(self._stream)
 
     def end_line(self) -> None:
         """Leave an empty line after the output, if there was any."""
         if self._last:
             self.show(b"\n" if self._last.endswith(b"\n") else b"\n\n")
-
-    @staticmethod
-    def discard(stream: TextIO) -> None:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

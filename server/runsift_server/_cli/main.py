@@ -1,7 +1,6 @@
 """The `runsift` command. What a user can mend is one line and exit status 1, never a traceback."""
 
 import gc
-import os
 import sys
 from importlib import import_module
 
@@ -10,8 +9,8 @@ import click
 from runsift_indexers._errors import UserError
 from runsift_server._cli.options import with_store_option
 from runsift_server._cli.questions import question_command
+from runsift_server._cli.streams import complain, discard
 from runsift_server._questions import BY_TOOL, QUESTIONS
-from runsift_server._render.page import visible
 
 # Commands that are not questions, by the module that holds each. They load when used.
 _COMMANDS = {
@@ -87,8 +86,7 @@ def main() -> None:
             f"{message}{'' if message.endswith('?') else '.'} See `{command} --help`.", 2
         )
     except BrokenPipeError:
-        # The reader has gone, as `head` does. Python would complain again when it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)
         status = 0
     except (UserError, OSError) as error:
         status = _fail(str(error), 1)
@@ -98,5 +96,5 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"runsift: {visible(message)}", file=sys.stderr)
+    complain(message)
     return status

@@ -9,8 +9,8 @@ import click
 
 from runsift_server._arguments import checked
 from runsift_server._cli import options
-from runsift_server._cli.completion import RUN_ARGUMENTS, runs_or_files
-from runsift_server._questions import BY_TOOL, MAX_TOKENS, Argument, Question
+from runsift_server._cli.completion import runs_or_files
+from runsift_server._questions import BY_TOOL, MAX_TOKENS, RUN_ARGUMENTS, Argument, Question
 from runsift_server._render.page import DEFAULT_TOKENS, Page, estimate_tokens
 
 # A person scrolls, so lists may be longer than an assistant's.

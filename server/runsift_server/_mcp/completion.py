@@ -9,6 +9,7 @@ from mcp.types import Completion, CompletionArgument, CompletionContext
 
 from runsift_server._queries.completion import complete_in_run, complete_run
 from runsift_server._queries.workspace import Access
+from runsift_server._questions import RUN_ARGUMENTS
 from runsift_server._render.page import visible
 
 _MOST_VALUES = 100
@@ -17,7 +18,7 @@ _LONGEST_VALUE = 500
 
 def add_completion(server: MCPServer[Any], db: Path, access: Access) -> None:
     def values(name: str, typed: str, run: str) -> list[str]:
-        if name in ("run", "base", "head"):
+        if name in RUN_ARGUMENTS:
             return [value for value, _ in complete_run(db, typed)]
         if name in ("failure", "log"):
             # A value goes into the user's own prompt, so it must hold nothing that they cannot see.

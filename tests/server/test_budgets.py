@@ -10,7 +10,8 @@ import pytest
 from runsift_server._questions import QUESTIONS
 from runsift_server._render.tokens import count_tokens
 from tests.reading import fixture_logs
-from tests.server.logs import GREEN, every_call, plain_arguments, pytest_log, traceback_log, word
+from tests.server.calls import every_call, plain_arguments
+from tests.server.logs import GREEN, pytest_log, traceback_log, word
 
 pytestmark = pytest.mark.anyio
 

@@ -12,7 +12,8 @@ import pytest
 
 from runsift_server._questions import QUESTIONS
 from tests.conftest import RUNSIFT, Product
-from tests.server.logs import GREEN, RED, plain_arguments
+from tests.server.calls import plain_arguments
+from tests.server.logs import GREEN, RED
 
 # Python imports this at the start of the server, and of each of its workers.
 MISCHIEF = """

@@ -14,7 +14,8 @@ from runsift_indexers._store.connection import open_store
 from runsift_server._queries.workspace import Workspace
 from runsift_server._questions import BY_TOOL, QUESTIONS
 from runsift_server._render.page import Page, estimate_tokens, visible
-from tests.server.logs import GREEN, every_call, plain_arguments, pytest_log, traceback_log
+from tests.server.calls import every_call, plain_arguments
+from tests.server.logs import GREEN, pytest_log, traceback_log
 
 pytestmark = pytest.mark.anyio
 

@@ -11,7 +11,8 @@ from mcp.types import PromptReference, ResourceTemplateReference
 
 from runsift_server._questions import BY_TOOL, QUESTIONS
 from tests.conftest import call
-from tests.server.logs import GREEN, RED, plain_arguments
+from tests.server.calls import plain_arguments
+from tests.server.logs import GREEN, RED
 
 pytestmark = pytest.mark.anyio
 every_question = pytest.mark.parametrize("question", QUESTIONS, ids=lambda each: each.tool)

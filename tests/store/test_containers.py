@@ -7,7 +7,8 @@ import pytest
 from runsift_indexers._errors import UserError
 from runsift_indexers._sources.containers import open_logs
 from tests.reading import FIXTURES
-from tests.store.logs import FAILING, PASSING, gtest_log, hits
+from tests.store.inspecting import hits
+from tests.store.logs import FAILING, PASSING, gtest_log
 from tests.store.packed import ARCHIVES, COMPRESSIONS, tarred, zipped
 
 GREEN = gtest_log("alpha").encode()

@@ -12,15 +12,8 @@ from runsift_indexers import _parsing
 from runsift_indexers._errors import UserError
 from runsift_indexers._store import batches, connection, deleting
 from runsift_indexers._store.connection import open_store
-from tests.store.logs import (
-    FAILING,
-    gtest_log,
-    hits,
-    refusal,
-    rows,
-    run_names,
-    table_sizes,
-)
+from tests.store.inspecting import hits, refusal, rows, run_names, table_sizes
+from tests.store.logs import FAILING, gtest_log
 
 # The product never forks. These tests do, to have many processes without their start-up.
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="forks")

@@ -9,7 +9,8 @@ import pytest
 
 from runsift_indexers._errors import UserError
 from runsift_indexers._limits import DEFAULTS, variable
-from tests.store.logs import FAILING, refusal, run_names
+from tests.store.inspecting import refusal, run_names
+from tests.store.logs import FAILING
 from tests.store.packed import COMPRESSIONS, tarred, zipped
 
 MEGABYTE = b"the same line, again and again.\n" * (1 << 15)

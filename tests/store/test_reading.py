@@ -9,7 +9,8 @@ import pytest
 
 from runsift_indexers import _preparing
 from runsift_indexers._errors import UserError
-from tests.store.logs import FAILING, PASSING, gtest_log, hits, refusal, run_names
+from tests.store.inspecting import hits, refusal, run_names
+from tests.store.logs import FAILING, PASSING, gtest_log
 from tests.store.packed import ARCHIVES, COMPRESSIONS
 
 TEXT = FAILING.decode() + "größer ✓\n"

@@ -12,7 +12,7 @@ from runsift_indexers._text.chunks import unpack
 from runsift_indexers._text.cleaning import BLOCK, clean
 from runsift_indexers._text.secrets import mask
 from tests.conftest import call
-from tests.store.logs import indexed_words, rows
+from tests.store.inspecting import indexed_words, rows
 
 CORE = "Zq8vN3xK"
 """Every secret here holds this, in some letter case, again and again."""

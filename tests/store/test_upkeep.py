@@ -6,17 +6,8 @@ import pytest
 from runsift_indexers import _parsing, _reindexing
 from runsift_indexers._errors import UserError
 from runsift_indexers._store.connection import open_store
-from tests.store.logs import (
-    FAILING,
-    FIXTURES,
-    PASSING,
-    gtest_log,
-    hits,
-    indexed_words,
-    rows,
-    run_names,
-    table_sizes,
-)
+from tests.store.inspecting import hits, indexed_words, rows, run_names, table_sizes
+from tests.store.logs import FAILING, FIXTURES, PASSING, gtest_log
 
 WORDS = ["alpha", "bravo", "charlie", "delta"]
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from runsift_indexers._store.connection import FORMAT
-from tests.store.logs import PASSING, indexed_words, rows, table_sizes
+from tests.store.inspecting import indexed_words, rows, table_sizes
+from tests.store.logs import PASSING
 
 HERE = Path(__file__).parent
 every_store = pytest.mark.parametrize("store", sorted(HERE.glob("*.db")), ids=lambda db: db.stem)

@@ -1,7 +1,7 @@
 """Reads logs' text back, and picks the chunks that a search must look at."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from runsift_indexers._store import records
 from runsift_indexers._store.connection import Store
@@ -11,12 +11,18 @@ from runsift_indexers._text.chunks import Chunk, Cleaned
 from runsift_indexers._text.log import Log
 from runsift_indexers._told import Told
 
+_FEW = 100
+
 
 class StoredChunks:
-    def __init__(self, store: Store, log: StoredLog) -> None:
+    def __init__(self, store: Store, log: StoredLog, around: Collection[int] = ()) -> None:
+        """With `around`, only chunks of those rows need be listed, which a search can live with."""
         self._store = store
-        query = "SELECT row, first_line, continues FROM chunks WHERE log = ? ORDER BY row"
-        self.places: list[tuple[int, int, int]] = store.db.execute(query, (log.row,)).fetchall()
+        query = "SELECT row, first_line, continues FROM chunks WHERE log = ?"
+        if 0 < len(around) <= _FEW and not store.one(f"{query} AND continues", log.row):
+            query += f" AND row IN ({', '.join(map(str, around))})"
+        rows = store.db.execute(f"{query} ORDER BY row", (log.row,))
+        self.places: list[tuple[int, int, int]] = rows.fetchall()
         """Each chunk's row, first line, and whether it starts in the middle of that line."""
         self.starts = [first_line + continues for _, first_line, continues in self.places]
 

@@ -85,7 +85,7 @@ def _batches(store: Store, places: Iterable[Place]) -> Iterator[tuple[list[_Pack
 
 def _packed(store: Store, place: Place) -> Iterator[_Packed]:
     """Each chunk that is wanted, with those that continue its last line."""
-    chunks = texts.StoredChunks(store, place.log)
+    chunks = texts.StoredChunks(store, place.log, place.chunks or ())
     places = chunks.places
     first = 0
     while first < len(places) and places[first][1] <= place.end:

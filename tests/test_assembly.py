@@ -9,6 +9,8 @@ from tests.reading import last_attempt, read, results
 
 GREEN = pytest_log(test_a="PASSED", test_b="PASSED")
 RED = pytest_log(test_a="PASSED", test_b="assert 1 == 2")
+CRASH = "./ci.sh: line 3:  77 Segmentation fault      (core dumped) ./unit\n"
+TIMED = "travis_time:start:0a1b\r\x1b[0K$ pytest\n"
 RUNNING = gtest_log("", closed=False)
 
 
@@ -27,6 +29,9 @@ def failures(attempt):
         pytest.param(GREEN + "make: *** [Makefile:2: all] Error 1\n", "failed", id="make's error"),
         pytest.param(GREEN + COMPILE_ERROR, "failed", id="compile error after the tests"),
         pytest.param(GREEN + "./ci.sh: line 3:  77 Killed      ./bench\n", "failed", id="a kill"),
+        pytest.param(CRASH + GREEN, "incomplete", id="a crash that the script went on from"),
+        pytest.param(github_log(("./ci.sh", CRASH + GREEN, 0)), "passed", id="vouched crash"),
+        pytest.param(TIMED + GREEN, "incomplete", id="the middle of a Travis job"),
         pytest.param(GREEN + SEGV, "failed", id="sanitizer after the tests"),
         pytest.param(RED + GREEN, "failed", id="green after red, with no sign of a retry"),
         pytest.param(GREEN + RUNNING, "incomplete", id="second runner stops early"),
@@ -81,7 +86,7 @@ def test_running_test_is_named_and_not_failed_when_the_log_just_stops():
     "log",
     [
         RUNNING + SEGV,
-        RUNNING + "./ci.sh: line 3:  77 Segmentation fault      (core dumped) ./unit\n",
+        RUNNING + CRASH,
         RUNNING + "make: *** [Makefile:2: test] Error 139\n",
         github_log(("./unit", RUNNING, 137)),
     ],

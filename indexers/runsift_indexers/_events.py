@@ -240,6 +240,8 @@ class Caveat(NamedTuple):
     """1 for the whole log. A retry supersedes a caveat on any other line that it repeats."""
     partial: bool = False
     """Part of the log is missing or unreadable, so it cannot prove a pass."""
+    doubt: bool = False
+    """Something may have failed unseen, so only the job's own last word can prove a pass."""
 
 
 Event = Result | Invocation | Problem | TraceReport | Step | Job | Retry | Fact | Caveat

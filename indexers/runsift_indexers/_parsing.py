@@ -6,6 +6,7 @@ One pass tries every format's triggers at once, so a format costs nothing on log
 import logging
 from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import re2
@@ -18,6 +19,7 @@ from runsift_indexers._text.newlines import LineShapes
 from runsift_indexers._text.prefixes import PREFIXES, Prefix, without_prefixes
 
 _logger = logging.getLogger(__name__)
+_MARKS_TRIED = 20
 
 
 class Parsed(NamedTuple):
@@ -82,7 +84,9 @@ def _triggers() -> tuple[re2.Set, list[Format | Prefix]]:
 
 def _present(log: Log) -> list[Format | Prefix]:
     patterns, owners = _triggers()
-    fired = {index for _, data in log.encoded_pages() for index in patterns.Match(data) or ()}
+    hidden = "\n".join(text for _, text in log.marks[:_MARKS_TRIED]).encode()
+    texts = chain([hidden], (data for _, data in log.encoded_pages()))
+    fired = {index for data in texts for index in patterns.Match(data) or ()}
     always = (each for each in formats() if not each.triggers)
     return list(dict.fromkeys([*(owners[index] for index in sorted(fired)), *always]))
 

@@ -13,7 +13,8 @@ _MOST_NAMED = 3
 def judge(found: Findings, failures: Failures) -> Verdict:
     if failures.listed or any(tally.totals.failed for tally in found.tallies):
         return "failed"
-    if _open_runners(found) or _open_jobs(found) or any(each.partial for each in found.caveats):
+    doubted = any(each.partial or (each.doubt and not _vouched(found)) for each in found.caveats)
+    if doubted or _open_runners(found) or _open_jobs(found):
         return "incomplete"
     # Some runners, such as a quiet `go test`, say that tests passed without counting them.
     tested = any(
@@ -26,7 +27,8 @@ def judge(found: Findings, failures: Failures) -> Verdict:
 def caveats(
     found: Findings, as_printed: list[Tally], failures: Failures, verdict: Verdict
 ) -> Iterator[str]:
-    yield from (each.text for each in sorted(found.caveats, key=lambda each: not each.partial))
+    stated = (each for each in found.caveats if not (each.doubt and verdict == "failed"))
+    yield from (each.text for each in sorted(stated, key=lambda each: not each.partial))
     yield from _unfinished(found)
     yield from _disagreements(as_printed)
     if failures.survived:
@@ -35,7 +37,7 @@ def caveats(
             f"The job went on after {len(failures.survived)} error(s), "
             f"the first at line {first.line}."
         )
-    if verdict == "failed" and {job.outcome for job in found.jobs if job.service} == {"passed"}:
+    if verdict == "failed" and _vouched(found):
         yield "The CI job ended green in spite of these failures."
     if verdict == "unknown":
         yield (
@@ -45,9 +47,13 @@ def caveats(
         )
 
 
+def _vouched(found: Findings) -> bool:
+    return {job.outcome for job in found.jobs if job.service} == {"passed"}
+
+
 def _open_runners(found: Findings) -> list[Tally]:
     """A job that passed vouches for a runner that was told to print no summary."""
-    vouched = {job.outcome for job in found.jobs if job.service} == {"passed"}
+    vouched = _vouched(found)
     return [
         tally
         for tally in found.tallies

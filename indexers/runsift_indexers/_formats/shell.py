@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from runsift_indexers._events import Category, Problem
+from runsift_indexers._events import Category, Caveat, Problem
 from runsift_indexers._format import Format
 from runsift_indexers._text.log import Log
 
@@ -46,7 +46,8 @@ _REACH = 40
 _MOST_REPORTS = 2000
 
 
-def parse(log: Log) -> Iterator[Problem]:
+def parse(log: Log) -> Iterator[Problem | Caveat]:
+    doubted = False
     reports = (
         (number, report)
         for number, text in log.find(holds=_CUES)
@@ -61,6 +62,10 @@ def parse(log: Log) -> Iterator[Problem]:
                 told = signal == 6 or any(_REPORTED.match(log.line(number - n)) for n in (1, 2))
                 category = None if signal == 9 else Category.CRASH
                 yield Problem("step", message, number, category=category, relay=told, fatal=True)
+            elif signal != 9 and report["job"] and not doubted:  # helpers are killed on purpose
+                doubted = True
+                text = f"A process crashed at line {number}, and the script went on without it."
+                yield Caveat(text, number, doubt=True)
         elif _ends_script(log, number, {126, 127}):
             denied = report["why"] == "Permission denied"
             yield Problem("step", message, number, category=Category.PERMISSION if denied else None)

@@ -111,7 +111,7 @@ class _Reader:
         for number, shown, text in merge(marks, lines, key=lambda each: each[:2]):
             yield from self._line(number, text) if shown else self._mark(number, text)
         yield from self._close(log.line_count, "passed" if self._outcome == "passed" else None)
-        if self._outcome or self._began:
+        if self._outcome or self._began or self._timed:
             yield Job("travis", Span(1, log.line_count), self._outcome, True, self._code)
 
     def _mark(self, number: int, text: str) -> Iterator[Event]:
@@ -239,6 +239,7 @@ FORMAT = Format(
     kind="ci",
     reads="Travis CI job logs: phases, commands, exit codes, retries and time-outs",
     triggers=(
+        r"^travis_time:",
         r"^(?:Worker information|Build system information)$",
         r"^Using worker: ",
         r"^Done\. (?:Your build|Build script) exited with",

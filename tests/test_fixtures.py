@@ -13,6 +13,24 @@ from runsift_indexers._registry import formats
 from runsift_indexers._text import cleaning
 from tests.reading import FIXTURES, expected_path, fixture_id, fixture_logs, read, summary
 
+# The tools whose output a tool's fixtures really hold. Any of them may hold a trace.
+REALLY_INSIDE = {
+    "bazel": ["gcc", "gtest"],
+    "ctest": ["gtest"],
+    "docker": ["apt", "gcc"],
+    "easybuild": ["gcc", "make", "pytorch"],
+    "ginkgo": ["go-test"],
+    "go-test": ["go-build"],
+    "gradle": ["javac"],
+    "maven": ["javac"],
+    "msvc": ["make"],
+    "ninja": ["gcc"],
+    "pytorch": ["pytest"],
+    "regrtest": ["unittest"],
+    "rustc": ["cargo", "linker"],
+    "surefire": ["maven"],
+    "tox": ["unittest"],
+}
 every_fixture = pytest.mark.parametrize("path", fixture_logs(), ids=fixture_id)
 
 
@@ -24,6 +42,13 @@ def plain(path):
 @every_fixture
 def test_gives_its_expected_result(path):
     assert plain(path) == json.loads(expected_path(path).read_text(encoding="utf-8"))
+
+
+@every_fixture
+def test_no_format_claims_the_fixture_of_another(path):
+    own = path.parent.name
+    traces = {each.name for each in formats() if each.kind == "trace"}
+    assert set(plain(path).get("formats", ())) - traces <= {own, *REALLY_INSIDE.get(own, ())}
 
 
 @pytest.mark.parametrize("name", [each.name for each in formats()])

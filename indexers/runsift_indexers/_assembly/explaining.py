@@ -1,0 +1,38 @@
+"""Fills in what a runner left out of a failure, from the traces and errors inside it."""
+
+from runsift_indexers._events import Span
+from runsift_indexers._model import Failure
+from runsift_indexers._parsing import traces_in
+from runsift_indexers._text.secrets import mask
+
+_LONGEST_MESSAGE = 500
+
+
+def explain(failure: Failure) -> None:
+    if failure.quoted:
+        masked = mask("\n".join(text.replace("\n", " ") for _, text in failure.quoted)).split("\n")
+        pairs = zip(failure.quoted, masked, strict=True)
+        failure.quoted = tuple(line._replace(text=text) for line, text in pairs)
+        failure.reports = traces_in(failure.quoted) or failure.reports
+        failure.message = mask(failure.message)
+    for inner in failure.inner:
+        explain(inner)
+    block = failure.block or Span(0, 0)
+    failure.reports.sort(key=lambda each: (not each.fails_run, not block.holds(each.line)))
+    fatal = next((each for each in failure.reports if each.fails_run), None)
+    inner_first = next((each for each in failure.inner if each.message), None)
+    told = failure.message and failure.block and failure.kind == "test"
+    if fatal and not told:
+        failure.message, failure.category = fatal.message, fatal.category or failure.category
+    elif inner_first and not told:
+        named = inner_first.kind == "test"
+        failure.message = f"{inner_first.test}: " * named + inner_first.message
+        failure.category = inner_first.category or failure.category
+        failure.location = failure.location or inner_first.location
+    elif failure.reports and not failure.message:
+        failure.message = failure.reports[-1].message
+    if not failure.location and failure.reports:
+        frames = (frame for trace in failure.reports[0].traces[:1] for frame in trace.frames)
+        if own := next((each for each in frames if each.file and not each.runtime), None):
+            failure.location = f"{own.file}:{own.line}" if own.line else own.file
+    failure.message = " ".join(failure.message[: 2 * _LONGEST_MESSAGE].split())[:_LONGEST_MESSAGE]

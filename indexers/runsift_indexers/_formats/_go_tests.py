@@ -1,4 +1,4 @@
-"""What go test's text and JSON have in common: the tree of tests, and how a failure reads.
+"""What go test's text and JSON have in common: the tree of tests, and how a binary dies.
 
 A parent passes and fails with its subtests, so only leaves count. A parent stands for itself
 only when it failed and none of its subtests did.
@@ -8,10 +8,9 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
-from typing import NamedTuple
 
 from runsift_indexers._events import Line, Result, Span, Status
+from runsift_indexers._formats._reruns import literal_pattern
 
 RUNNER = "go test"
 STATUSES = {"pass": Status.PASSED, "fail": Status.FAILED, "skip": Status.SKIPPED}
@@ -20,18 +19,8 @@ RACE = "WARNING: DATA RACE"
 # Ginkgo: Ran 3 of 5 Specs in 0.001 seconds
 SPECS_RAN = re.compile(r"Ran \d+ of \d+ Specs in (?P<seconds>\d+\.\d+) seconds")
 
-#     cart_test.go:12: total differs
-_ENTRY = re.compile(r"\s*+(?P<location>[\w./-]++(?<=\.go):\d+):(?P<text>.*)")
-# testify:     Error:      	Not equal:
-_FIELD = re.compile(r"\s*+(?P<name>Error Trace|Error|Test|Messages|Diff):\s*+(?P<text>.*)")
-_COMPLAINT = re.compile(
-    r"expect|\bwant|\bgot\b|\berr(?:or)?\b|fail|mismatch|differ|should|invalid|unable|timed out",
-    re.IGNORECASE,
-)
 #         TestSlow (10m0s)
 _STILL_RUNNING = re.compile(r"\s*+(?P<name>\S++) \([\dhms.]+\)$")
-_FRAMING = ("=== ", "--- ", "exit status ", "coverage: ", "FAIL\t", "FAIL ")
-_DETAIL_LINES = 3
 _DEEPEST = 32
 _FUZZ_REPORT_LINES = 12
 
@@ -138,7 +127,7 @@ def result_of(test: GoTest, package: str) -> Result:
 
 
 def rerun(test: GoTest, package: str) -> str:
-    parts = (re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", part) for part in test.name.split("/"))
+    parts = (literal_pattern(part) for part in test.name.split("/"))
     pattern = "/".join(f"^{part}$" for part in parts)
     target = "./..." if package in ("", "command-line-arguments") else package
     return shlex.join(["go", "test", target, "-run", pattern])
@@ -157,65 +146,3 @@ def named_by_timeout(after_panic: Iterable[tuple[int, str]]) -> list[str]:
         while match := _STILL_RUNNING.match(next(lines, "")):
             names.append(match["name"])
     return names
-
-
-class Complaint(NamedTuple):
-    message: str
-    location: str
-    line: int
-
-
-def complaint(lines: Sequence[tuple[int, str]]) -> Complaint | None:
-    """The entry most likely to be the failure, since t.Log and t.Error print alike."""
-    entries = [(at, match) for at, (_, text) in enumerate(lines) if (match := _ENTRY.match(text))]
-    if not entries:
-        return None
-    stops = [at for at, _ in entries[1:]] + [len(lines)]
-    found, asserted = [], []
-    for (at, entry), stop in zip(entries, stops, strict=True):
-        more = [text for _, text in lines[at + 1 : stop]]
-        fields = _testify_error(more)
-        text = fields or _with_detail(entry["text"].strip(), more)
-        found.append(Complaint(text, entry["location"], lines[at][0]))
-        if fields:
-            asserted.append(found[-1])
-    if asserted:
-        return asserted[0]
-    # Helpers log errors that the test survives, so the last run of complaints is the one.
-    chosen = None
-    for each in reversed(found):
-        if _COMPLAINT.search(each.message):
-            chosen = each
-        elif chosen:
-            break
-    return chosen or found[-1]
-
-
-def _with_detail(text: str, more: list[str]) -> str:
-    near = takewhile(lambda each: "Failing input written" not in each, more[:_DETAIL_LINES])
-    detail = [each.strip() for each in near if each[:1] in (" ", "\t")]
-    return " ".join([text, *(each for each in detail if not each.startswith(_FRAMING))]).strip()
-
-
-def _testify_error(lines: list[str]) -> str:
-    words: list[str] = []
-    for text in lines:
-        match = _FIELD.match(text)
-        if words and (match or len(words) > _DETAIL_LINES):
-            break
-        if words:
-            words.append(text.strip())
-        elif match and match["name"] == "Error":
-            words.append(match["text"].strip())
-    return " ".join(words).strip()
-
-
-def last_words(lines: Sequence[tuple[int, str]]) -> str:
-    """For output with no entry from the testing package: its most telling line."""
-    texts = [text.strip() for _, text in lines]
-    texts = [t for t in texts if t not in ("", "PASS", "FAIL") and not t.startswith(_FRAMING)]
-    if "got:" in texts:  # an Example function
-        return " ".join(texts[texts.index("got:") :][:12])
-    marked = (text for text in texts if text.startswith(("[FAIL", "[Fail]", "FAIL: ")))
-    telling = (text for text in reversed(texts) if _COMPLAINT.search(text))
-    return next(marked, "") or next(telling, texts[-1] if texts else "")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from runsift_indexers._events import Event, Invocation, Job, Problem, Result, Span, Status, Totals
 from runsift_indexers._format import Format
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.jvm_lines import between_frames, exception_in, explain, untagged
+from runsift_indexers._traces._jvm_lines import between_frames, exception_in, explain, untagged
 
 _STARTS = r"Buildfile: |BUILD [SF]| *+\[junit\] (?:Test|Running )"
 # Tests run: 4, Failures: 1, Errors: 1, Skipped: 1, Time elapsed: 0.05 sec

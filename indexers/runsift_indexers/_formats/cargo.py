@@ -41,7 +41,7 @@ _LONGEST_DETAIL = 2000
 _LONGEST_BLOCK = 40
 
 
-def _parse(log: Log) -> Iterator[Problem]:
+def parse(log: Log) -> Iterator[Problem]:
     done = 0
     for number, text in log.find(starts=r" *+error: "):
         if number <= done or not (error := _ERROR.match(text)):
@@ -98,5 +98,5 @@ FORMAT = Format(
     kind="build",
     reads="Cargo: dependency resolution, downloads, manifests and build scripts",
     triggers=(f"error: (?:{_ANY})",),
-    parse=_parse,
+    parse=parse,
 )

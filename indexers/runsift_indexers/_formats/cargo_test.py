@@ -120,7 +120,7 @@ class _Run:
         self.capturing = None
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     runs: list[_Run] = []  # a test may run a test binary, so they nest
     target, announced, relayed, ended = "", 0, -_DEEPEST, False
     holds = (_EXITED, _OVERFLOWED, _PANICKED, " --- FAILED")
@@ -294,7 +294,7 @@ FORMAT = Format(
     kind="test console",
     reads="cargo test: unit, integration and doc tests, -q, --nocapture, a binary that dies",
     triggers=(r"^ *running \d+ tests?$", r"^ *test result: (?:ok|FAILED)", r"^error: test failed"),
-    parse=_parse,
+    parse=parse,
     openings=(
         r"running \d+ tests?\b",
         r"test \S+ (?:- should panic )?\.\.\. ",

@@ -13,6 +13,7 @@ from itertools import combinations
 
 from runsift_indexers._events import Caveat, Event, Invocation, Result, Span, Status, Totals
 from runsift_indexers._format import Format
+from runsift_indexers._lines import margin_of
 from runsift_indexers._model import count_results
 from runsift_indexers._text.log import Log
 
@@ -107,7 +108,7 @@ def _heading(log: Log, dots: int) -> tuple[int, str] | None:
     hanging, previous = (0, name.find(": ") + 2 if ": " in name else 0), name
     for text in rest:
         full = len(previous) + len(text.split()[0]) + 1 >= _WIDTH if text.strip() else False
-        if not full or len(text) - len(text.lstrip()) not in hanging:
+        if not full or margin_of(text) not in hanging:
             break
         name, previous = f"{name.rstrip()} {text.strip()}", text
     return above[rules[0]][0], name.strip()

@@ -22,8 +22,9 @@ from runsift_indexers._events import (
     Totals,
 )
 from runsift_indexers._format import Format
-from runsift_indexers._formats.ctest_lanes import Lanes
-from runsift_indexers._formats.wrapped_output import last_lines, telling_line
+from runsift_indexers._formats._ctest_lanes import Lanes
+from runsift_indexers._formats._wrapped_output import last_lines, telling_line
+from runsift_indexers._lines import is_cut
 from runsift_indexers._model import count_results
 from runsift_indexers._text.log import Log
 
@@ -47,7 +48,7 @@ _STARTS = (
     r"|Unable to find (?:executable|required)|Failed test dependencies)"
 )
 _ONLY_LISTS = ("Total Tests:", "No test configuration", "All Labels:", "No Labels Exist")
-_NOT_RUN_REASONS = ("Unable to find ", "Failed test dependencies")
+NOT_RUN_REASONS = ("Unable to find ", "Failed test dependencies")
 _VERBOSE_PREAMBLE = ("Test command: ", "Working Directory: ", "Test timeout computed")
 _HINT = 'Use "--rerun-failed'
 _WRAPPED_OUTCOME = 8
@@ -109,7 +110,7 @@ class _Reader:
         elif summary := _SUMMARY.match(text):
             run = self._open(number)
             # Cut short, "out of 12" reads "out of 1".
-            cut = number == self.log.line_count and self.log.ends_mid_line
+            cut = is_cut(self.log, number)
             counted = sum(Status.DISABLED not in test.outcomes for test in run.tests.values())
             if not cut or int(summary["total"]) == counted:
                 run.summary = int(summary["failed"] or 0), int(summary["total"])
@@ -122,7 +123,7 @@ class _Reader:
             self._aside(run, number, text)
 
     def _aside(self, run: _Run, number: int, text: str) -> None:
-        if text.startswith(_NOT_RUN_REASONS) and self._latest:
+        if text.startswith(NOT_RUN_REASONS) and self._latest:
             self._latest.reason = text
         elif text.startswith("Total Test time") and (time := _SECONDS.search(text)):
             run.seconds = float(time["seconds"])

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from runsift_indexers._events import Event, Invocation, Result, Span, Status
 from runsift_indexers._format import Format
-from runsift_indexers._formats.ctest import rerun_command
-from runsift_indexers._formats.wrapped_output import last_lines, telling_line
+from runsift_indexers._formats._wrapped_output import last_lines, telling_line
+from runsift_indexers._formats.ctest import NOT_RUN_REASONS, rerun_command
 from runsift_indexers._text.log import Log
 
 # 2/7 Test: cart_test
@@ -21,7 +21,6 @@ _STARTS = (
     r"Start testing: |End testing: |\d+/\d+ Test: |Output:$|Test time =|Test (?:Pass|Fail)"
     r"|Command: "
 )
-_COULD_NOT_START = ("Unable to find ", "Failed test dependencies")
 _OUTCOME_GAP = 3
 
 
@@ -94,7 +93,7 @@ def _result(log: Log, test: _Test, number: int, outcome: str) -> Result:
         status, message = Status.SKIPPED, reason
     elif not test.has_command:
         nearby = [log.line(test.line - 2), *(each.text for each in printed)]
-        message = next((text for text in nearby if text.startswith(_COULD_NOT_START)), "")
+        message = next((text for text in nearby if text.startswith(NOT_RUN_REASONS)), "")
         status = Status.ERROR if message else Status.DISABLED
     rerun = rerun_command(test.name) if status in (Status.FAILED, Status.ERROR) else ""
     output = Span(test.line, number)

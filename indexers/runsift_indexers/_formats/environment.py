@@ -10,7 +10,7 @@ from functools import cache
 
 from runsift_indexers._events import Fact, Span
 from runsift_indexers._format import Format
-from runsift_indexers._formats.environment_rules import RULES, VARIABLES, Rule
+from runsift_indexers._formats._environment_rules import RULES, VARIABLES, Rule
 from runsift_indexers._text.log import CLIP, Log
 from runsift_indexers._text.scanner import Scanner
 

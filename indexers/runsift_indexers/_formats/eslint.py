@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Category, Event, Problem, Span
 from runsift_indexers._format import Format
+from runsift_indexers._formats._javascript_tests import CROSS
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.javascript import CROSS
 
 _LONGEST_GAP = 40
 _STARTS = rf" *+(?:\d+:\d+ +[eEwW]|{CROSS} \d|ESLint found too|Oops! Something went wrong)"
@@ -27,7 +27,7 @@ _ONE_LINE = (
 )
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     # Other linters copy the layout, so errors in other kinds of file wait for ESLint's summary.
     doubtful: list[Problem] = []
     file, last, listed = "", 0, False
@@ -88,5 +88,5 @@ FORMAT = Format(
         r" \[Error/",
         r"^Oops! Something went wrong",
     ),
-    parse=_parse,
+    parse=parse,
 )

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Category, Problem, Span
 from runsift_indexers._format import Format
-from runsift_indexers._formats.diagnostic_lines import MARGIN, PATH, notes_end
+from runsift_indexers._formats._diagnostic_lines import MARGIN, PATH, notes_end
 from runsift_indexers._text.log import Log
 
 _MARGIN = rf"{MARGIN}(?:cargo:warning=|\d++>)?"

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from runsift_indexers._events import Event, Invocation, Problem, Result, Span, Status, Totals
 from runsift_indexers._format import Format
 from runsift_indexers._formats._go_tests import SPECS_RAN
+from runsift_indexers._formats._reruns import literal_pattern
 from runsift_indexers._text.log import Log
 
 _STARTS = (
@@ -82,7 +83,7 @@ def _failure(log: Log, line: int, entry: re.Match[str], report: int) -> Result |
         return Problem("suite", message or name, line, block, name, None, location, output=output)
     status = Status.TIMEOUT if entry["word"].lower().startswith("time") else Status.FAILED
     # Labels follow the text in brackets, and a focus does not match them.
-    focus = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", re.sub(r" \[[^][]*\]$", "", name))
+    focus = literal_pattern(re.sub(r" \[[^][]*\]$", "", name))
     rerun = shlex.join(["ginkgo", "-r", "--focus", focus])
     return Result(name, status, block.start if block else line, None, "", message, block)._replace(
         output=output, location=location, rerun=rerun

@@ -15,6 +15,7 @@ from runsift_indexers._events import (
     Status,
 )
 from runsift_indexers._format import Format
+from runsift_indexers._formats._go_complaints import complaint, last_words
 from runsift_indexers._formats._go_tests import (
     DEATHS,
     RACE,
@@ -22,9 +23,7 @@ from runsift_indexers._formats._go_tests import (
     STATUSES,
     GoTest,
     Roster,
-    complaint,
     death_status,
-    last_words,
     named_by_timeout,
     rerun,
     result_of,
@@ -141,7 +140,7 @@ class _Package:
             yield result
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     packages: dict[str, _Package] = {}
     builds: dict[str, list[Line]] = {}
     for number, event in _events(log):
@@ -209,5 +208,5 @@ FORMAT = Format(
     triggers=(
         r'"Action": ?"(?:run|start|output|pass|fail|build-output)", ?"(?:Package|Test|Output)"',
     ),
-    parse=_parse,
+    parse=parse,
 )

@@ -11,8 +11,11 @@ from itertools import chain, pairwise
 
 from runsift_indexers._events import Event, Invocation, Problem, Result, Span, Status, Totals
 from runsift_indexers._format import Format
+from runsift_indexers._formats._javascript_tests import indented_block
+from runsift_indexers._formats._reruns import literal_pattern
+from runsift_indexers._lines import is_cut
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.javascript import exactly, headline, indented_block, is_cut
+from runsift_indexers._traces._javascript_errors import headline
 
 _STARTS = r" *+(?:Started$|Failures:$|Pending:$|Suite error: |\d++(?:\) | specs?, ))"
 # 5 specs, 3 failures, 1 pending spec
@@ -38,7 +41,7 @@ class _Run:
         self.start, self.end = self.start or number, number
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     run = _Run()
     found = chain(log.find(starts=_STARTS), [(log.line_count + 1, "")])
     for (number, line), (following, _) in pairwise(found):
@@ -69,7 +72,7 @@ def _failure(log: Log, run: _Run, entry: re.Match[str], block: Span) -> Result |
         run.suite_errors += 1
         return Problem("suite", message, block.start, block, name, output=block)
     status = Status.TIMEOUT if "Timeout - Async " in message else Status.FAILED
-    rerun = shlex.join(("npx", "jasmine", f"--filter={exactly(name)}"))
+    rerun = shlex.join(("npx", "jasmine", f"--filter={literal_pattern(name)}"))
     return Result(name, status, block.start, message=message, block=block, rerun=rerun)
 
 
@@ -102,5 +105,5 @@ FORMAT = Format(
     kind="test console",
     reads="Jasmine: failed and pending specs, errors outside specs",
     triggers=(r"^ *\d+ specs?, \d+ failure", r"^ *Randomized with seed \d+$", r"^  Message:$"),
-    parse=_parse,
+    parse=parse,
 )

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Category, Problem, Span
 from runsift_indexers._format import Format
-from runsift_indexers._formats.diagnostic_lines import PATH, notes_end
-from runsift_indexers._formats.maven_levels import TEST_BOUNDS, outside_tests, split_level
+from runsift_indexers._formats._diagnostic_lines import PATH, notes_end
+from runsift_indexers._formats._maven_levels import TEST_BOUNDS, outside_tests, split_level
 from runsift_indexers._text.log import Log
 
 # src/Cart.java:3: error: cannot find symbol

@@ -11,21 +11,21 @@ from dataclasses import dataclass, field
 
 from runsift_indexers._events import Event, Invocation, Problem, Result, Span, Status, Totals
 from runsift_indexers._format import Format
-from runsift_indexers._text.log import Log
-from runsift_indexers._traces.javascript import (
+from runsift_indexers._formats._javascript_tests import (
     CROSS,
     ERROR_OPENING,
     FRAME_LINE,
     TICK,
     counts_in,
-    exactly,
-    headline,
-    indent_of,
+    in_seconds,
     indented_block,
-    marks,
     one_per_test,
-    seconds_of,
 )
+from runsift_indexers._formats._reruns import literal_pattern
+from runsift_indexers._lines import indent_of
+from runsift_indexers._paths import slashed
+from runsift_indexers._text.log import Log
+from runsift_indexers._traces._javascript_errors import headline, marks
 
 _BULLET = marks("●")
 _STARTS = (
@@ -88,11 +88,11 @@ class _Run:
         name = " › ".join(filter(None, (self.project, self.file, *titles)))
         rerun = ""
         if status is Status.FAILED and self.file:
-            rerun = shlex.join(("npx", "jest", self.file, "-t", exactly(" ".join(titles))))
+            rerun = shlex.join(("npx", "jest", self.file, "-t", literal_pattern(" ".join(titles))))
         return Result(name, status, number, suite=self.file, rerun=rerun)
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     run, heading, status_line = _Run(), 0, ""
     for number, line in log.find(starts=_STARTS):
         text = line.strip()
@@ -139,7 +139,7 @@ def _open_file(log: Log, run: _Run, match: re.Match[str], number: int) -> None:
     project, _, path = match["path"].rpartition(" ")
     if "/" in project and not project.startswith("@"):
         project, path = "", match["path"]
-    run.project, run.file = project.strip(), path.replace("\\", "/").removeprefix("./")
+    run.project, run.file = project.strip(), slashed(path).removeprefix("./")
     run.file_failed, run.depth = match["word"] == "FAIL", indent_of(match.string)
     if not match["script"]:
         return
@@ -171,7 +171,7 @@ def _listed(log: Log, run: _Run, start: int) -> Iterator[Result]:
             status = unskipped if match["passed"] or match["failed"] else Status.SKIPPED
             result = run.result([*(title for _, title in titles), match["title"]], status, number)
             run.reach(number)
-            yield result._replace(seconds=seconds_of(match["amount"], match["unit"]))
+            yield result._replace(seconds=in_seconds(match["amount"], match["unit"]))
 
 
 def _section(log: Log, run: _Run, number: int, limit: int) -> Iterator[Problem]:
@@ -269,7 +269,7 @@ def _close(
         totals=totals,
         lists_passes=False,
         failed=failed,
-        seconds=seconds_of(time["amount"], time["unit"]) if time else None,
+        seconds=in_seconds(time["amount"], time["unit"]) if time else None,
     )
 
 
@@ -286,7 +286,7 @@ FORMAT = Format(
         r"^No tests found, exiting",
         r"● (?:Validation Error|Unrecognized CLI|Multiple configs)",
     ),
-    parse=_parse,
+    parse=parse,
     openings=(
         _FILE_LINE,
         r"● ",

@@ -9,18 +9,17 @@ from dataclasses import dataclass, field
 
 from runsift_indexers._events import Event, Invocation, Problem, Result, Span, Status, Totals
 from runsift_indexers._format import Format
-from runsift_indexers._text.log import Log
-from runsift_indexers._traces.javascript import (
+from runsift_indexers._formats._javascript_tests import (
     CROSS,
     LONGEST_BLOCK,
     TICK,
     counts_in,
-    headline,
-    indent_of,
     indented_block,
-    is_cut,
     one_per_test,
 )
+from runsift_indexers._lines import indent_of, is_cut
+from runsift_indexers._text.log import Log
+from runsift_indexers._traces._javascript_errors import headline
 
 _BROWSER = r"[A-Z][A-Za-z ]*+[\d.]*+ \([^()]*+\)"
 _STARTS = rf" *+(?:[A-Z][A-Za-z ]*+[\d.]++ \(|SUMMARY:$|FAILED TESTS:$|{CROSS} )"
@@ -58,7 +57,7 @@ class _Run:
         self.start, self.end = self.start or number, number
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     run = _Run()
     for number, line in log.find(starts=_STARTS, holds=(_STARTED,)):
         text = line.strip()
@@ -180,5 +179,5 @@ FORMAT = Format(
     kind="test console",
     reads="Karma: the progress, dots, spec and Mocha-style reporters, errors in a browser",
     triggers=(r"\): Executed \d+ of \d", r"Karma v\d", r"^\S+ \d+ tests? completed$"),
-    parse=_parse,
+    parse=parse,
 )

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Category, Problem, Span
 from runsift_indexers._format import Format
-from runsift_indexers._formats.diagnostic_lines import notes_end
-from runsift_indexers._formats.maven_levels import TEST_BOUNDS, outside_tests
+from runsift_indexers._formats._diagnostic_lines import notes_end
+from runsift_indexers._formats._maven_levels import TEST_BOUNDS, outside_tests
 from runsift_indexers._text.log import Log
 
 # Cart.kt:3:20: error: unresolved reference 'tax'.

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from runsift_indexers._events import FAILING, Event, Invocation, Result, Span, Status, Totals
 from runsift_indexers._format import Format
-from runsift_indexers._formats.wrapped_output import last_lines, telling_line
+from runsift_indexers._formats._wrapped_output import last_lines, telling_line
+from runsift_indexers._lines import is_cut
 from runsift_indexers._model import count_results
 from runsift_indexers._text.log import Log
 
@@ -127,7 +128,7 @@ def _listed(log: Log, run: _Run, heading: int, code: str) -> int:
     number = heading
     while " :: " in (name := log.line(number + 1).strip()) and not _RESULT.match(name):
         number += 1
-        if name not in run.results and not (number == log.line_count and log.ends_mid_line):
+        if name not in run.results and not is_cut(log, number):
             run.results[name] = _result(name, code, number)
     return number
 

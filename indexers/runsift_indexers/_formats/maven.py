@@ -9,7 +9,7 @@ from typing import Literal
 
 from runsift_indexers._events import Category, Event, Job, Problem, Span
 from runsift_indexers._format import Format
-from runsift_indexers._formats.maven_levels import LEVEL, split_level
+from runsift_indexers._formats._maven_levels import LEVEL, split_level
 from runsift_indexers._text.log import Log
 
 _STARTS = (

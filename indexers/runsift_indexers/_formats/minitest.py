@@ -8,6 +8,7 @@ from itertools import chain, pairwise
 
 from runsift_indexers._events import Event, Invocation, Result, Span, Status, Totals
 from runsift_indexers._format import Format
+from runsift_indexers._lines import is_cut
 from runsift_indexers._text.log import Log
 
 _MARKERS = (
@@ -83,7 +84,7 @@ class _Run:
         yield Invocation("minitest", span, bool(summary), totals, False, seconds=self.seconds)
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     run = _Run()
     found = log.find(starts=_MARKERS, holds=(" s = ", "PASS (", "FAIL (", "ERROR (", "SKIP ("))
     for (number, raw), (following, _) in pairwise(chain(found, [(log.line_count + 1, "")])):
@@ -93,7 +94,7 @@ def _parse(log: Log) -> Iterator[Event]:
                 status = _status(verbose["mark"])
                 run.add(Result(verbose["name"], status, number, float(verbose["seconds"])))
         elif summary := _SUMMARY.match(text):
-            cut = number == log.line_count and log.ends_mid_line and text.endswith("errors")
+            cut = is_cut(log, number) and text.endswith("errors")
             run.start, run.last = run.start or number, number
             yield from run.close(None if cut else summary)
             run = _Run()
@@ -189,5 +190,5 @@ FORMAT = Format(
         r"^Loaded suite ",
         r"#test_\S+ \[",
     ),
-    parse=_parse,
+    parse=parse,
 )

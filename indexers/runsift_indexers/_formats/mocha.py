@@ -11,18 +11,17 @@ from typing import NamedTuple
 
 from runsift_indexers._events import Event, Invocation, Result, Span, Status, Totals
 from runsift_indexers._format import Format
-from runsift_indexers._text.log import Log
-from runsift_indexers._traces.javascript import (
+from runsift_indexers._formats._javascript_tests import (
     CROSS,
     ERROR_OPENING,
     FRAME_LINE,
     LONGEST_BLOCK,
     TICK,
-    headline,
-    indent_of,
-    is_cut,
-    seconds_of,
+    in_seconds,
 )
+from runsift_indexers._lines import indent_of, is_cut
+from runsift_indexers._text.log import Log
+from runsift_indexers._traces._javascript_errors import headline
 
 _DEEPEST = 20
 _MOST_OPENINGS_TRIED = 20
@@ -67,7 +66,7 @@ class _Epilogue(NamedTuple):
     """No count can be missing from its end."""
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     ticks: list[int] = []
     numbered: list[int] = []
     since = read_to = 0
@@ -144,7 +143,7 @@ def _tree(log: Log, start: int, end: int, margin: int) -> Iterator[Result]:
         level, odd = divmod(indent_of(line) - margin - 2, 2)
         path = titles[: max(level, 0)]
         if ticked := _TICKED.match(text):
-            seconds = seconds_of(ticked["ms"] or ticked["listed_ms"])
+            seconds = in_seconds(ticked["ms"] or ticked["listed_ms"])
             yield Result(" ".join([*path, ticked["title"]]), Status.PASSED, number, seconds)
         elif odd or not 0 <= level <= len(titles):
             continue
@@ -175,7 +174,7 @@ def _epilogue(log: Log, line: int, text: str, ticks: int) -> _Epilogue | None:
         # Restoring newlines ends the last line, whether or not it was cut short.
         cut = log.line(end + 1)[:1].isdigit() if log.restored else is_cut(log, end + 1)
         totals = Totals(int(passing["count"]), failed, skipped)
-        seconds = seconds_of(passing["amount"], passing["unit"])
+        seconds = in_seconds(passing["amount"], passing["unit"])
         return _Epilogue(Span(line, end), totals, seconds, bool(failed) or not cut)
     if not (" test" in text and (early := _EARLY.match(text))):
         return None
@@ -186,7 +185,7 @@ def _epilogue(log: Log, line: int, text: str, ticks: int) -> _Epilogue | None:
         return None  # other runners use the same words
     # After a failure the total also holds tests that are pending or never ran.
     totals = Totals(min(passed, ticks or passed) if failed else passed, failed, skipped)
-    seconds = seconds_of(early["amount"], early["unit"])
+    seconds = in_seconds(early["amount"], early["unit"])
     return _Epilogue(Span(line, line + bool(pending)), totals, seconds, True)
 
 
@@ -289,7 +288,7 @@ FORMAT = Format(
     kind="test console",
     reads="Mocha: the spec, list, dot and other console reporters, failed hooks",
     triggers=(r"^ *\d+ passing \(", rf"^    +{TICK} ", r" tests? (?:complete \(\d|failed:$)"),
-    parse=_parse,
+    parse=parse,
     openings=(r"\d+ passing \(\d", rf"\d+\) (?={_TITLE} +{ERROR_OPENING})", FRAME_LINE),
     endings=(
         rf"^{FRAME_LINE}",

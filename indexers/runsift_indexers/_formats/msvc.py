@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Category, Problem, Span
 from runsift_indexers._format import Format
-from runsift_indexers._formats.diagnostic_lines import MARGIN, notes_end
+from runsift_indexers._formats._diagnostic_lines import MARGIN, notes_end
 from runsift_indexers._text.log import Log
 
 _NODE = rf"{MARGIN}(?:\d++(?::\d++)?>)?"

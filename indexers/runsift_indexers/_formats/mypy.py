@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Category, Problem, Span
 from runsift_indexers._format import Format
-from runsift_indexers._formats.diagnostic_lines import MARGIN, PATH, notes_end, points_at_source
+from runsift_indexers._formats._diagnostic_lines import MARGIN, PATH, notes_end, points_at_source
 from runsift_indexers._text.log import Log
 
 # cart.py:5:12: error: Incompatible return value type (got "int", expected "str")  [return-value]

@@ -95,7 +95,7 @@ class _Run:
         )
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     run: _Run | None = None
     for number, raw in log.find(starts=_MARKERS):
         text = raw.strip()
@@ -164,5 +164,5 @@ FORMAT = Format(
         r"^ *Starting \d+ tests? across ",
         r"^ *(?:PASS|FAIL|Summary) \[ *\d+\.\d+s\] ",
     ),
-    parse=_parse,
+    parse=parse,
 )

@@ -20,17 +20,11 @@ from runsift_indexers._events import (
     Totals,
 )
 from runsift_indexers._format import Format
+from runsift_indexers._formats._javascript_tests import CROSS, TICK, in_seconds, indented_block
+from runsift_indexers._formats._reruns import literal_pattern
+from runsift_indexers._lines import indent_of
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.javascript import (
-    CROSS,
-    TICK,
-    exactly,
-    headline,
-    indent_of,
-    indented_block,
-    marks,
-    seconds_of,
-)
+from runsift_indexers._traces._javascript_errors import headline, marks
 
 _OPEN = marks("▶")
 _INFO = marks("ℹ")
@@ -74,7 +68,7 @@ def node_totals(counts: Mapping[str, float], results: Sequence[Result], parents:
     return Totals(int(counts.get("pass", 0)), max(failed - parents, min(failed, listed)), skipped)
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     run, read_to = _Run(), 0
     for number, line in log.find(starts=_STARTS):
         if number <= read_to:
@@ -134,7 +128,7 @@ def _enter(log: Log, run: _Run, entry: re.Match[str], number: int, depth: int) -
         status = Status.FAILED if entry["failed"] else Status.PASSED
     name = " > ".join([*(each for _, each in run.open), title])
     result = Result(
-        name, status, number, seconds_of(entry["ms"]), message=note.removeprefix("SKIP")
+        name, status, number, in_seconds(entry["ms"]), message=note.removeprefix("SKIP")
     )
     end = number
     if entry["failed"] or entry["open"]:
@@ -169,7 +163,7 @@ def _explain(log: Log, run: _Run, entry: re.Match[str], number: int) -> int:
             result = result._replace(message=message, block=block, line=number)
         if place := _PLACE.match(log.line(number - 1).strip()):
             file = place["file"]
-            only = ("--test-name-pattern", f"^{exactly(entry['title'])}$")
+            only = ("--test-name-pattern", f"^{literal_pattern(entry['title'])}$")
             rerun = ("node", "--test", *(() if entry["title"].endswith(file) else only), file)
             result = result._replace(location=place["location"], rerun=shlex.join(rerun))
         run.entries[at] = result
@@ -198,7 +192,7 @@ def _close(run: _Run) -> Iterator[Event]:
         node_totals(run.counts, results, failed_parents) if finished else None,
         lists_passes=False,
         failed=bool(failed_parents or run.counts.get("fail") or run.counts.get("cancelled")),
-        seconds=seconds_of(str(run.counts.get("duration_ms", ""))),
+        seconds=in_seconds(str(run.counts.get("duration_ms", ""))),
     )
 
 
@@ -215,5 +209,5 @@ FORMAT = Format(
     kind="test console",
     reads="node:test's spec reporter: subtests, skips and todos, files that fail to load",
     triggers=(rf"^ *{_INFO} tests \d", r" \(\d+\.\d+ms\)$"),
-    parse=_parse,
+    parse=parse,
 )

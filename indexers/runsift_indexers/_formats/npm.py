@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from runsift_indexers._events import Category, Event, Line, Problem, Span
 from runsift_indexers._format import Format
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.javascript import marks
+from runsift_indexers._traces._javascript_errors import marks
 
 _MOST_LINES = 400
 _LONGEST_BLOCK = 30
@@ -69,7 +69,7 @@ _CATEGORIES = (
 )
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     starts = rf" *+npm (?:ERR!|error)|error |{marks('➤')} YN"
     said: list[Line] = []
     last = 0
@@ -166,5 +166,5 @@ FORMAT = Format(
         r"^error (?:Command |An unexpected |Couldn't find |Your lockfile )",
         r"^info Visit https://yarnpkg",
     ),
-    parse=_parse,
+    parse=parse,
 )

@@ -8,7 +8,8 @@ from runsift_indexers._format import Format
 from runsift_indexers._reports.quoting import account, headline
 from runsift_indexers._reports.totals import Stated, conclude
 from runsift_indexers._reports.values import count_of, seconds_of, status_of
-from runsift_indexers._reports.xml_stream import Element, read_reports, root_trigger
+from runsift_indexers._reports.xml_document import Element
+from runsift_indexers._reports.xml_stream import read_reports, root_trigger
 from runsift_indexers._text.log import Log
 
 _OUTCOMES = {

@@ -24,6 +24,7 @@ from runsift_indexers._events import (
     TraceReport,
 )
 from runsift_indexers._format import Format
+from runsift_indexers._paths import slashed
 from runsift_indexers._text.log import Log
 
 _MARKERS = (
@@ -85,7 +86,7 @@ class _Run:
         self.start, self.last = self.start or number, number
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     run = _Run()
     found = log.find(starts=_MARKERS, holds=("Fatal error: ", "Parse error: "))
     for (number, raw), (following, _) in pairwise(chain(found, [(log.line_count + 1, "")])):
@@ -181,7 +182,7 @@ def _explained(log: Log, result: Result, limit: int) -> Iterator[Event]:
         text = raw.strip().lstrip("│┐├╵┴ ")
         if place := _PLACE.match(text):
             file = place["file"]
-            runtime = "/vendor/" in file.replace("\\", "/") or file.startswith("phar:")
+            runtime = "/vendor/" in slashed(file) or file.startswith("phar:")
             frames.append(Frame("", file, int(place["line"]), runtime=runtime, log_line=number))
         elif text and not frames and text not in ("--- Expected", "+++ Actual", "@@ @@"):
             in_diff = words and log.line(number).startswith(" ") and "│" not in raw
@@ -218,5 +219,5 @@ FORMAT = Format(
         r"^ *OK \(\d+ tests?, \d+ assertion",
         r"^\d+\) [\w\\]+::\w",
     ),
-    parse=_parse,
+    parse=parse,
 )

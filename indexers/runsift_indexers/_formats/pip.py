@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Category, Problem, Span
 from runsift_indexers._format import Format
-from runsift_indexers._formats.diagnostic_lines import MARGIN, notes_end
+from runsift_indexers._formats._diagnostic_lines import MARGIN, notes_end
+from runsift_indexers._lines import margin_of
 from runsift_indexers._text.log import Log
 
 _NO_VERSION = "Could not find a version that satisfies"
@@ -117,7 +118,7 @@ def _failed_build(log: Log, number: int, message: str) -> Problem | None:
 
 def _output_end(log: Log, start: int) -> int:
     heading = log.line(start)
-    indent = len(heading) - len(heading.lstrip())
+    indent = margin_of(heading)
     last = min(start + _LONGEST_OUTPUT, log.line_count)
     for number, text in log.lines(start + 1, last):
         body = text.lstrip()

@@ -133,7 +133,7 @@ def _list(log: Log, round_: _Round, number: int, match: re.Match[str]) -> None:
                     round_.mark(name, status, later)
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     round_: _Round | None = None
     for number, line in log.find(starts=_WANTED):
         text = line.rstrip()
@@ -180,5 +180,5 @@ FORMAT = Format(
         r"^\[ *\d+/[\d/]+\] test_\w+$",
         r"^== Tests result: ",
     ),
-    parse=_parse,
+    parse=parse,
 )

@@ -55,7 +55,7 @@ class _Run:
         self.start, self.last = self.start or number, number
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     run = _Run()
     summed_up = False
     for number, raw in log.find(starts=_MARKERS):
@@ -224,5 +224,5 @@ FORMAT = Format(
         r"^ *Pending: \(Failures listed",
         r"^Failed examples:$",
     ),
-    parse=_parse,
+    parse=parse,
 )

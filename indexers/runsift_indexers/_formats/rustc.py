@@ -31,7 +31,7 @@ _LINKER_SAYS = re.compile(r"undefined (?:symbol|reference)|cannot find -l|not fo
 _LONGEST_BLOCK = 80
 
 
-def _parse(log: Log) -> Iterator[Problem]:
+def parse(log: Log) -> Iterator[Problem]:
     starts = r" *+error[:\[]|Diff in "
     for number, text in log.find(starts=starts, holds=(".rs:",)):
         if heading := _HEADING.match(text):
@@ -104,5 +104,5 @@ FORMAT = Format(
         r"error: (?:linking with `|linker `|aborting due to )",
         r"^Diff in ",
     ),
-    parse=_parse,
+    parse=parse,
 )

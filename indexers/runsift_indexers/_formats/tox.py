@@ -75,7 +75,7 @@ class _Run:
         yield Job("tox", Span(self.start, end), "failed" if self.failed else outcome)
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     run: _Run | None = None
     done = 0
     for number, line in log.find(starts=_WANTED):
@@ -164,5 +164,5 @@ FORMAT = Format(
         r"^ +(?:congratulations :\)|evaluation failed :\()",
         r"^ERROR: +[\w.-]+: commands failed",
     ),
-    parse=_parse,
+    parse=parse,
 )

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Category, Event, Problem, Span
 from runsift_indexers._format import Format
+from runsift_indexers._lines import indent_of
+from runsift_indexers._paths import slashed
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.javascript import indent_of
 
 _LONGEST_BLOCK = 30
 
@@ -23,7 +24,7 @@ _CODED = re.compile(r" *+(?P<message>TS\d+: .*)")
 _SOURCE = re.compile(r" *+(?:> )?\d+ ")
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     for number, text in log.find(starts=r" *+TS\d", holds=("error TS",)):
         start = number
         place = said = _ERROR.match(text)
@@ -34,7 +35,7 @@ def _parse(log: Log) -> Iterator[Event]:
                 _CODED.match(text),
             )
         if place and said:
-            file = (place["file"] or "").replace("\\", "/")
+            file = slashed(place["file"] or "")
             yield Problem(
                 "build",
                 said["message"].strip(),
@@ -63,5 +64,5 @@ FORMAT = Format(
     kind="build",
     reads="TypeScript compiler errors, plain and pretty, also through webpack's loaders",
     triggers=(r"error TS\d", r"^ *TS\d+: "),
-    parse=_parse,
+    parse=parse,
 )

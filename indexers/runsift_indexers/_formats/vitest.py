@@ -11,19 +11,18 @@ from dataclasses import dataclass, field
 
 from runsift_indexers._events import Event, Invocation, Problem, Result, Span, Status, Totals
 from runsift_indexers._format import Format
-from runsift_indexers._text.log import Log
-from runsift_indexers._traces.javascript import (
+from runsift_indexers._formats._javascript_tests import (
     CROSS,
     LONGEST_BLOCK,
     TICK,
     counts_in,
-    exactly,
-    headline,
-    indent_of,
-    marks,
+    in_seconds,
     one_per_test,
-    seconds_of,
 )
+from runsift_indexers._formats._reruns import literal_pattern
+from runsift_indexers._lines import indent_of
+from runsift_indexers._text.log import Log
+from runsift_indexers._traces._javascript_errors import headline, marks
 
 _RULE = marks("⎯")
 _POINTER = marks("❯")
@@ -79,7 +78,7 @@ class _Run:
         self.start, self.end = self.start or number, max(self.end, number)
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     run, seen = _Run(), False
     for number, line in log.find(starts=_STARTS):
         text = line.strip()
@@ -134,7 +133,7 @@ def _list(log: Log, run: _Run, marked: re.Match[str], number: int, depth: int) -
         return
     run.reach(number)
     earlier = (Status.FAILED,) * int(marked["retries"] or 0)
-    seconds = seconds_of(marked["ms"])
+    seconds = in_seconds(marked["ms"])
     result = Result(name, Status.PASSED, number, seconds, file, earlier=earlier)
     if marked["passed"]:
         run.listed.append(result)
@@ -186,7 +185,9 @@ def _explain(log: Log, run: _Run, limit: int) -> None:
         if run.part == "Failed Suites" or not title:
             run.problems.append(Problem("suite", message, number, block, name, output=block))
             continue
-        rerun = shlex.join(("npx", "vitest", "run", file, "-t", exactly(title.replace(" > ", " "))))
+        rerun = shlex.join(
+            ("npx", "vitest", "run", file, "-t", literal_pattern(title.replace(" > ", " ")))
+        )
         run.errors.append(Result(name, status, number, None, file, message, block, rerun=rerun))
     run.headings = []
 
@@ -213,7 +214,7 @@ def _summary(
         totals=Totals(counts.get("passed", 0), counts.get("failed", 0), skipped),
         lists_passes=False,
         failed="failed" in files or any(map(counts_in, errors)),
-        seconds=seconds_of(duration["amount"], duration["unit"]) if duration else None,
+        seconds=in_seconds(duration["amount"], duration["unit"]) if duration else None,
     )
 
 
@@ -244,5 +245,5 @@ FORMAT = Format(
         r" Failed (?:Tests|Suites) \d",
         r"⎯ Startup Error",
     ),
-    parse=_parse,
+    parse=parse,
 )

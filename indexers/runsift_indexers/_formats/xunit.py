@@ -6,11 +6,13 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import FAILING, Event, Line, Problem, Result, Status
 from runsift_indexers._format import Format
-from runsift_indexers._reports.dotnet import file_name, filter_command
+from runsift_indexers._paths import file_name
+from runsift_indexers._reports.dotnet import filter_command
 from runsift_indexers._reports.quoting import account, full_name, headline
 from runsift_indexers._reports.totals import Stated, conclude
 from runsift_indexers._reports.values import count_of, seconds_of, status_of
-from runsift_indexers._reports.xml_stream import Element, read_reports, root_trigger
+from runsift_indexers._reports.xml_document import Element
+from runsift_indexers._reports.xml_stream import read_reports, root_trigger
 from runsift_indexers._text.log import Log
 
 # Not the one in C:\\new, whose backslash is doubled.

@@ -12,7 +12,3 @@ def filter_command(name: str) -> str:
     if not (match := _METHOD.match(name)):
         return ""
     return shlex.join(["dotnet", "test", "--filter", f"FullyQualifiedName~{match['method']}"])
-
-
-def file_name(path: str) -> str:
-    return path.replace("\\", "/").rpartition("/")[2]

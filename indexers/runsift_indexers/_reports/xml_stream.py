@@ -10,8 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Protocol
 
 from runsift_indexers._events import Caveat, Event
-from runsift_indexers._reports.xml_document import Document
-from runsift_indexers._reports.xml_document import Element as Element
+from runsift_indexers._reports.xml_document import Document, Element
 from runsift_indexers._reports.xml_source import Source
 from runsift_indexers._text.log import Log
 

@@ -30,7 +30,7 @@ _MOST_TRACES = 8
 _MOST_FRAMES = 200
 
 
-def _parse(log: Log) -> Iterator[TraceReport]:
+def parse(log: Log) -> Iterator[TraceReport]:
     done = 0
     for number, raw in log.find(starts=_OPENING, holds=(_SURVIVED,)):
         if number <= done:
@@ -126,5 +126,5 @@ FORMAT = Format(
     kind="trace",
     reads="Go panics, fatal errors, test time-outs and data races",
     triggers=(r"^[ \t]*goroutine \d+ (?:\[|gp=)", r"^[ \t]*WARNING: DATA RACE"),
-    parse=_parse,
+    parse=parse,
 )

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 
 from runsift_indexers._events import Category, Frame, Span, Trace, TraceReport
 from runsift_indexers._format import Format
+from runsift_indexers._lines import margin_of
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.jvm_lines import (
+from runsift_indexers._traces._jvm_lines import (
     CAUSE,
     FRAME_START,
     SOURCES,
@@ -89,7 +90,7 @@ def _headings(log: Log, after: int, first_frame: int) -> list[_Stack]:
             continue
         link = cause or above
         title = headline(log, number, below - 1)
-        indent = len(text) - len(text.lstrip())
+        indent = margin_of(text)
         found.insert(0, _Stack(title, number, below - 1, link["link"] if link else "", indent))
         if not link:
             return found

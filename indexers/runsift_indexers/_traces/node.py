@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from runsift_indexers._events import Category, Event, Frame, Span, Trace, TraceReport
 from runsift_indexers._format import Format
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.javascript import headline, marks
+from runsift_indexers._traces._javascript_errors import headline, marks
 
 _FARTHEST_MESSAGE = 300
 _LONGEST_TAIL = 40
@@ -47,7 +47,7 @@ _FATAL = re.compile(r"FATAL ERROR: .*Allocation failed - .*out of memory")
 _SOURCE = re.compile(r"\d*\|")
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     report: TraceReport | None = None
     floor = 0
     for span, frames in _stacks(log):
@@ -151,5 +151,5 @@ FORMAT = Format(
     kind="trace",
     reads="Node and V8 stack traces with their causes, and running out of heap",
     triggers=(r"(?:\.[cm]?[jt]sx?|\.vue|node:[a-z_/]+):\d+:\d+\)?(?: \{)?$", r"^FATAL ERROR: "),
-    parse=_parse,
+    parse=parse,
 )

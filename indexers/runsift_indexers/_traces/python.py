@@ -206,7 +206,7 @@ def _dump(log: Log, heading: int, text: str) -> TraceReport | None:
     )
 
 
-def _parse(log: Log) -> Iterator[TraceReport]:
+def parse(log: Log) -> Iterator[TraceReport]:
     starts = r" *(?:Syntax|Indentation|Tab)Error: |Timeout \(\d"
     return reports_at(log, log.find(starts=starts, holds=(HEADING, *_FATAL)))
 
@@ -221,7 +221,7 @@ FORMAT = Format(
         r"\(most recent call first\):",
         r"^ *(?:Syntax|Indentation|Tab)Error: ",
     ),
-    parse=_parse,
+    parse=parse,
     openings=(
         r"Traceback \(most recent call last\):",
         r'(?:\| +)?File "[^"]{1,300}", line \d',

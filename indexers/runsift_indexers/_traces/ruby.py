@@ -27,7 +27,7 @@ _MOST_FRAMES = 200
 _MOST_CAUSES = 8
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     done = 0
     for number, text in log.find(holds=(":in `", ":in '", ": [BUG] ")):
         if number <= done:
@@ -121,5 +121,5 @@ FORMAT = Format(
     kind="trace",
     reads="Ruby exceptions with their causes, and backtraces from Rake, RSpec and Minitest",
     triggers=(r":\d+:in [`']", r"\.rb:\d+: \[BUG\] "),
-    parse=_parse,
+    parse=parse,
 )

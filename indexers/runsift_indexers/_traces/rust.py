@@ -31,7 +31,7 @@ _MESSAGE_LINES = 4
 _MOST_FRAMES = 200
 
 
-def _parse(log: Log) -> Iterator[TraceReport]:
+def parse(log: Log) -> Iterator[TraceReport]:
     # Tests panic on purpose, on the main thread too; elsewhere that ends the program.
     testing = next(log.find(starts=r" *+(?:running \d+ tests?$|test result: )"), None) is not None
     done = 0
@@ -113,5 +113,5 @@ FORMAT = Format(
     kind="trace",
     reads="Rust panics, with short or full backtraces, and stack overflows",
     triggers=(r"['\)] panicked at ", r"['\)] has overflowed its stack"),
-    parse=_parse,
+    parse=parse,
 )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from runsift_indexers._events import Category, Event, Frame, Span, Trace, TraceReport
 from runsift_indexers._format import Format
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.native_frames import native_frame
+from runsift_indexers._traces._native_frames import native_frame
 
 _TOOL = r"[A-Z][A-Za-z]{1,20}Sanitizer"
 # ==12==ERROR: AddressSanitizer: heap-use-after-free on address 0x6020 at pc 0x55 bp 0x7f sp 0x7f

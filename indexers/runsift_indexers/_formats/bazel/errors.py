@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from runsift_indexers._events import Category, Problem, Span
-from runsift_indexers._formats.wrapped_output import last_lines, telling_line
+from runsift_indexers._formats._wrapped_output import last_lines, telling_line
 from runsift_indexers._text.log import Log
 
 # /demo/shop/BUILD:3:10: Compiling cart.cc failed: (Exit 1): gcc failed: error executing command

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from runsift_indexers._events import FAILING, Result, Span, Status, Totals
-from runsift_indexers._formats.wrapped_output import last_lines, telling_line
+from runsift_indexers._formats._wrapped_output import last_lines, telling_line
 from runsift_indexers._text.log import Log
 
 _LABEL = r"(?P<label>(?:@[\w@.~+-]*)?//\S*[^\s:])"

@@ -20,7 +20,8 @@ from runsift_indexers._events import (
 from runsift_indexers._format import Format
 from runsift_indexers._formats.dotnet_test.results import explained, result_at
 from runsift_indexers._formats.dotnet_test.summaries import summary_at
-from runsift_indexers._reports.dotnet import file_name, filter_command
+from runsift_indexers._paths import file_name
+from runsift_indexers._reports.dotnet import filter_command
 from runsift_indexers._text.log import Log
 
 _LANDMARKS = (

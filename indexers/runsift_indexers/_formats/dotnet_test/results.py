@@ -3,6 +3,7 @@
 import re
 
 from runsift_indexers._events import Line, Result, Span, Status
+from runsift_indexers._lines import is_cut, margin_of
 from runsift_indexers._reports.dotnet import filter_command
 from runsift_indexers._reports.quoting import headline
 from runsift_indexers._reports.values import seconds_of
@@ -37,7 +38,7 @@ _LONGEST_FAILURE = 2000
 def result_at(log: Log, number: int, text: str, running: bool) -> Result | None:
     """The result on a line. Outside a known run, only a failure's full shape is trusted."""
     text = text.rstrip()
-    if number == log.line_count and log.ends_mid_line and not text.endswith(("]", ")")):
+    if is_cut(log, number) and not text.endswith(("]", ")")):
         return None
     if "error TESTERROR" in text:
         rest = text.partition("error TESTERROR:")[2]
@@ -99,14 +100,14 @@ def explained(log: Log, result: Result, limit: int) -> Result:
     block_end = output_end = result.line
     part = "message"
     # VSTest indents only the first line of a message; the other styles indent every line.
-    margin = 0 if _VSTEST.match(opening) else _indent(opening) + 1
+    margin = 0 if _VSTEST.match(opening) else margin_of(opening) + 1
     for number, text in lines:
         words = text.strip()
         if not words:
             continue
         if words.startswith(_OUTPUTS):
             part = "output"
-        elif _indent(text) < margin or (part != "message" and not _continues(text)):
+        elif margin_of(text) < margin or (part != "message" and not _continues(text)):
             break
         elif part == "message" and (words == "Stack Trace:" or _MODULE.match(words)):
             part = "stack" if headline(said) or words == "Stack Trace:" else part
@@ -119,10 +120,6 @@ def explained(log: Log, result: Result, limit: int) -> Result:
         block=Span(result.line, block_end),
         output=Span(result.line, output_end),
     )
-
-
-def _indent(text: str) -> int:
-    return len(text) - len(text.lstrip())
 
 
 def _continues(text: str) -> bool:

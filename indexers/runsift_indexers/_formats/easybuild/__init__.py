@@ -60,7 +60,7 @@ class _Steps:
         self.open = None
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     recorded = False
     for event in _log_file(log):
         recorded = True
@@ -168,7 +168,7 @@ FORMAT = Format(
         r"^== \d\d\d\d-\d\d-\d\d \S+ (?:easyblock|build_log|filetools|run)\.py:",
         r"^== (?:Temporary log file in|processing EasyBuild|(?:FAILED|COMPLETED): Installation)",
     ),
-    parse=_parse,
+    parse=parse,
     openings=(
         _STAMP,
         r"== (?=[A-Za-z.]{3})(?:[a-z]+ing\b|[A-Z]|\.\.\. |permissions|restore )",

@@ -30,7 +30,7 @@ _PACKAGE = re.compile(
 )
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     package = Package(log, 1)
     last_package_line = summed_up = 0
     # A test that prints no final newline leaves its result in the middle of a line.
@@ -94,7 +94,7 @@ FORMAT = Format(
         r"^=== (?:FAIL|SKIP): ",
         r"^DONE \d+ (?:tests|runs)",
     ),
-    parse=_parse,
+    parse=parse,
     openings=(
         r"=== (?:RUN|PAUSE|CONT|NAME) ",
         r"--- (?:PASS|FAIL|SKIP): ",

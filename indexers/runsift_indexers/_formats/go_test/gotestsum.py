@@ -3,16 +3,8 @@
 import re
 
 from runsift_indexers._events import Event, Invocation, Problem, Result, Span, Status, Totals
-from runsift_indexers._formats._go_tests import (
-    DEATHS,
-    STATUSES,
-    GoTest,
-    Roster,
-    complaint,
-    last_words,
-    rerun,
-    result_of,
-)
+from runsift_indexers._formats._go_complaints import complaint, last_words
+from runsift_indexers._formats._go_tests import DEATHS, STATUSES, GoTest, Roster, rerun, result_of
 from runsift_indexers._text.log import Log
 
 HEADINGS = ("=== Skipped", "=== Failed", "=== Errors")

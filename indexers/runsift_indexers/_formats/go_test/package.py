@@ -17,14 +17,13 @@ from runsift_indexers._events import (
     Status,
     Totals,
 )
+from runsift_indexers._formats._go_complaints import complaint, last_words
 from runsift_indexers._formats._go_tests import (
     RACE,
     RUNNER,
     GoTest,
     Roster,
-    complaint,
     death_status,
-    last_words,
     named_by_timeout,
     rerun,
     result_of,

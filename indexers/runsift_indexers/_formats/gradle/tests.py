@@ -10,7 +10,13 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Invocation, Outcome, Result, Span, Status, Totals
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.jvm_lines import CAUSE, between_frames, exception_in, explain
+from runsift_indexers._traces._jvm_lines import (
+    CAUSE,
+    CLASS_NAME,
+    between_frames,
+    exception_in,
+    explain,
+)
 
 _STATUSES = {"PASSED": Status.PASSED, "FAILED": Status.FAILED, "SKIPPED": Status.SKIPPED}
 _EVENTS = {*_STATUSES, "STARTED", "STANDARD_OUT", "STANDARD_ERROR"}
@@ -30,7 +36,6 @@ _PARALLEL_LOGGER = re.compile(rf"(?P<owner>{LOGGER_CLASS})(?:Test )?{_LOGGED_EVE
 _LOGGER_TOTAL = re.compile(
     r"SUCCESS: Executed (?P<run>\d{1,9}) tests in [^(]++(?:\((?P<skipped>\d{1,9}) skipped)?"
 )
-_CLASS = re.compile(r"(?:[a-z_]\w*+\.)*+[A-Z][\w$]*+")
 _QUALIFIED = re.compile(r"(?P<owner>(?:[a-z_]\w*+\.)++[A-Z][\w$]*+)\.(?P<method>[\w$]++)(?! )")
 _METHOD = re.compile(r"(?!initializationError|classMethod|executionError)[\w$]++(?=$|[(\[])")
 # java.lang.AssertionError at CartTest.java:5
@@ -81,7 +86,7 @@ class Tests:
             above = self._log.line(number - 2).strip()
             # A heading stands alone, and may be a display name or a nested class's.
             alone = not (self._log.line(number - 1).strip() or self._log.line(number - 3).strip())
-            if _CLASS.fullmatch(above) or (above and alone and number - 2 > self._last_line):
+            if CLASS_NAME.fullmatch(above) or (above and alone and number - 2 > self._last_line):
                 self._logger_class = above
             if self._logger_class:
                 self._event(
@@ -100,7 +105,7 @@ class Tests:
         # Kotlin's other targets, and failures outside any method, have a name of one part.
         below = self._log.line(number + 1)
         thrown = below.startswith("    ") and exception_in(below.strip())
-        return event == "FAILED" and bool(thrown and _CLASS.match(name))
+        return event == "FAILED" and bool(thrown and CLASS_NAME.match(name))
 
     def _reach(self, start: int, end: int) -> None:
         self.first_line = self.first_line or start
@@ -204,7 +209,7 @@ def _class_and_method(name: str) -> tuple[str, str]:
     parts = name.split(" > ")
     if qualified := _QUALIFIED.match(parts[-1]):
         return qualified["owner"], qualified["method"]
-    if not _CLASS.fullmatch(parts[0]):
+    if not CLASS_NAME.fullmatch(parts[0]):
         return "", ""
     method = _METHOD.match(parts[1]) if len(parts) == 2 else None
     return parts[0] + "*" * (len(parts) > 2), method[0] if method else ""

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Caveat, Event
 from runsift_indexers._format import Format
-from runsift_indexers._formats.ctest_lanes import Lanes
+from runsift_indexers._formats._ctest_lanes import Lanes
 from runsift_indexers._formats.gtest.runs import Runs
 from runsift_indexers._text.log import Log
 

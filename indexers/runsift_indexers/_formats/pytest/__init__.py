@@ -21,7 +21,7 @@ from runsift_indexers._text.log import Log
 _UNRUN = (Status.SKIPPED, Status.XFAILED)
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     previous: Session | None = None
     quoted: list[Session] = []
     for session in sessions(log):
@@ -113,7 +113,7 @@ FORMAT = Format(
         r"[.sFEx] +\[ *\d+%\]$",
         r"^(?:ImportError while loading conftest|INTERNALERROR>|ERROR: usage:) ",
     ),
-    parse=_parse,
+    parse=parse,
     openings=(
         rf"=+ (?:test session starts|{TITLES}) =+",
         rf"(?:=+ )?{COUNTED}(?:, \d+ [a-z ]{{1,20}}){{0,9}} in \d+\.\d+",

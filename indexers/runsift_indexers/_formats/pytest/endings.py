@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Category, Event, Frame, Problem, Span, Trace, TraceReport
 from runsift_indexers._formats.pytest.tracebacks import read_account
+from runsift_indexers._paths import slashed
 from runsift_indexers._text.log import Log
 from runsift_indexers._traces.python import frame_at, reports_at
 
@@ -95,8 +96,8 @@ def dying_test(
     reports = [timeout] if timeout else list(reports_at(log, fatal))
     for report in reports[-1:]:
         for frame in (frame for trace in report.traces for frame in reversed(trace.frames)):
-            path = frame.file.replace("\\", "/")
-            inside = path.endswith(file.replace("\\", "/")) if file else not frame.runtime
+            path = slashed(frame.file)
+            inside = path.endswith(slashed(file)) if file else not frame.runtime
             if inside and frame.function.startswith("test"):
                 return f"{file or path}::{frame.function}", report.line
     return None

@@ -14,6 +14,7 @@ from runsift_indexers._events import FAILING, Result, Span, Status, TraceReport
 from runsift_indexers._formats.pytest.progress import PATH, STATUSES, plain_name
 from runsift_indexers._formats.pytest.sections import Section, read_one_liners, read_sections
 from runsift_indexers._formats.pytest.sessions import Session
+from runsift_indexers._paths import file_name, slashed
 from runsift_indexers._text.log import Log
 
 # FAILED [1.0221s] tests/test_shop.py::test_total[at 2:30 - large] - assert [...
@@ -100,7 +101,7 @@ def _add_listed(log: Log, span: Span, results: list[Result], headings: set[str])
 
     def key(name: str, status: Status) -> tuple[str, str, Status]:
         path, _, test = name.partition("::")
-        return path.replace("\\", "/").rpartition("/")[2], test, status
+        return file_name(path), test, status
 
     known: dict[tuple[str, str, Status], deque[int]] = defaultdict(deque)
     lists_passes = any(log.find(starts=" *PASSED ", start=span.start, end=span.end))
@@ -231,7 +232,7 @@ def _full_name(section: Section, names: dict[str, str]) -> str:
     stem, bracket, parameters = title.partition("[")
     for frame in reversed(section.account.frames if section.account else ()):
         if frame.function and frame.function == stem.rpartition(".")[2]:
-            file = frame.file.replace("\\", "/")
+            file = slashed(frame.file)
             return f"{file}::{stem.replace('.', '::')}{bracket}{parameters}{which}"
     return section.title or section.location
 

@@ -11,6 +11,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from runsift_indexers._events import Line, Span, Totals
+from runsift_indexers._lines import is_cut
 from runsift_indexers._text.log import Log
 
 COUNTED = (
@@ -205,7 +206,7 @@ def _summary(log: Log, number: int, text: str) -> tuple[Summary, int] | None:
                 break
             end = later
         # Passes come first, so a log that stops here may have lost the failures.
-        if counts and not (end == log.line_count and log.ends_mid_line):
+        if counts and not is_cut(log, end):
             return Summary(_totals(",".join(counts)), float(match["seconds"]), text), end
     return None
 

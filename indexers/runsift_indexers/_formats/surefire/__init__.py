@@ -10,11 +10,13 @@ from collections.abc import Iterator
 
 from runsift_indexers._events import Category, Event, Problem, Span, Status, Totals
 from runsift_indexers._format import Format
-from runsift_indexers._formats.maven_levels import LEVEL, split_level
+from runsift_indexers._formats._maven_levels import LEVEL, split_level
 from runsift_indexers._formats.surefire.closing import HEADINGS, read_list
 from runsift_indexers._formats.surefire.execution import Execution
 from runsift_indexers._formats.surefire.outcomes import ELAPSED, read_outcome
+from runsift_indexers._lines import is_cut
 from runsift_indexers._text.log import Log
+from runsift_indexers._traces._jvm_lines import CLASS_NAME
 
 # Tests run: 4, Failures: 1, Errors: 1, Skipped: 1, Time elapsed: 0.1 s <<< FAILURE! - in a.BTest
 _COUNTS = re.compile(
@@ -23,7 +25,6 @@ _COUNTS = re.compile(
 )
 # --- maven-failsafe-plugin:3.2.5:integration-test (default) @ cart ---
 _GOAL = re.compile(r"--- (?:maven-)?(?P<plugin>surefire|failsafe)[^@]*+@ (?P<module>\S+)")
-_CLASS = re.compile(r"(?:[a-z_]\w*+\.)*+[A-Z][\w$]*+")
 _DIED = "The forked VM terminated without"
 _TIMED_OUT = "There was a timeout"
 _STARTS = (
@@ -57,7 +58,7 @@ class _Reader:
                 self.current.outcomes.append(outcome)
                 self.current.end = outcome.block.end if outcome.block else number
         elif body.startswith("Running "):
-            if self.current and _CLASS.fullmatch(body, 8):
+            if self.current and CLASS_NAME.fullmatch(body, 8):
                 self.test_class = body[8:]
                 self.current.running[self.test_class] = self.current.end = number
         elif body == "T E S T S":
@@ -106,7 +107,7 @@ class _Reader:
         totals = Totals(max(int(counts["run"]) - failed - skipped, 0), failed, skipped)
         rest = counts["rest"]
         if not rest:
-            cut_short = number == self.log.line_count and self.log.ends_mid_line
+            cut_short = is_cut(self.log, number)
             if counts.start() == 0 and (self.list_start or not cut_short):
                 self._total(number, totals)
             return
@@ -139,7 +140,7 @@ class _Reader:
         end, classes, listing = number, [], False
         for at, text in self.log.lines(number + 1, number + 40):
             words = split_level(text)[1].strip()
-            if listing and _CLASS.fullmatch(words):
+            if listing and CLASS_NAME.fullmatch(words):
                 end = at
                 classes.append(words)
             elif listing or _DIED in words or "[Help" in words:

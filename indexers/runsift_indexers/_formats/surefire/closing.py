@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from runsift_indexers._events import Span, Status
-from runsift_indexers._formats.maven_levels import split_level
+from runsift_indexers._formats._maven_levels import split_level
 from runsift_indexers._formats.surefire.outcomes import split_name
 from runsift_indexers._text.log import Log
 

@@ -4,9 +4,9 @@ import re
 import shlex
 
 from runsift_indexers._events import Result, Span, Status
-from runsift_indexers._formats.maven_levels import split_level
+from runsift_indexers._formats._maven_levels import split_level
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.jvm_lines import CAUSE, between_frames, explain
+from runsift_indexers._traces._jvm_lines import CAUSE, between_frames, explain
 
 ELAPSED = "Time elapsed: "
 _LONGEST_BLOCK = 2000

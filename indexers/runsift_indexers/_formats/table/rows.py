@@ -16,6 +16,7 @@ from runsift_indexers._events import (
 )
 from runsift_indexers._formats.table.columns import COMMENT_MARKS, TOP, Columns, split
 from runsift_indexers._formats.table.notes import Notes
+from runsift_indexers._lines import is_cut
 from runsift_indexers._model import count_results
 from runsift_indexers._reports.quoting import bounded, full_name, headline, quote
 from runsift_indexers._reports.values import bare_word, seconds_of, status_of
@@ -196,7 +197,7 @@ class Table:
         self, line: int, text: str, cells: list[str], name: str, statuses: list[Status]
     ) -> None:
         columns = self._columns
-        if len(cells) < columns.width and line == self._log.line_count and self._log.ends_mid_line:
+        if len(cells) < columns.width and is_cut(self._log, line):
             self._trouble("cut", line, text)
         cells += [""] * (columns.width - len(cells))
         status = max(statuses, key=lambda each: (each in FAILING, each not in PASSING))

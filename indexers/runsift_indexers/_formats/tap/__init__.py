@@ -14,7 +14,7 @@ from runsift_indexers._formats.tap.streams import streams
 from runsift_indexers._text.log import Log
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     for event in _events(log):
         yield event
         if isinstance(event, Result | Problem) and event.block:
@@ -48,5 +48,5 @@ FORMAT = Format(
         r"^Files=\d+, Tests=",
         r"\.t ?\.\.",
     ),
-    parse=_parse,
+    parse=parse,
 )

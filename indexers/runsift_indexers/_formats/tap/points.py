@@ -6,8 +6,10 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from runsift_indexers._events import Result, Span, Status, Trace, TraceReport
+from runsift_indexers._formats._javascript_tests import LONGEST_BLOCK, in_seconds
+from runsift_indexers._lines import indent_of
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.javascript import LONGEST_BLOCK, headline, indent_of, seconds_of
+from runsift_indexers._traces._javascript_errors import headline
 from runsift_indexers._traces.node import frame_at
 
 # not ok 2 - applies a discount # TODO not written
@@ -59,7 +61,7 @@ def read_point(log: Log, number: int, depth: int, match: re.Match[str]) -> Point
     # "finishes in 5s" is a title; bats gives its own times in milliseconds.
     if time and (time["unit"] == "ms" or "#" in time[0]):
         text = text[: time.start()] + text[time.end() :]
-        seconds = seconds_of(time["amount"], time["unit"])
+        seconds = in_seconds(time["amount"], time["unit"])
     end = number
     fields: dict[str, str] = {}
     if log.line(number + 1).strip() == "---":
@@ -67,7 +69,7 @@ def read_point(log: Log, number: int, depth: int, match: re.Match[str]) -> Point
     elif match["failed"] and not opens:
         end = _plain_end(log, number, depth)
     if seconds is None and re.fullmatch(r"\d+(?:\.\d+)?", fields.get("duration_ms", "")):
-        seconds = seconds_of(fields["duration_ms"])
+        seconds = in_seconds(fields["duration_ms"])
     title = text.strip().replace("\\#", "#")
     result = Result(title, status, number, seconds, message=message)
     if status is Status.FAILED:

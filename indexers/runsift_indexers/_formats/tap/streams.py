@@ -22,8 +22,8 @@ from runsift_indexers._events import (
 )
 from runsift_indexers._formats.node_test import node_totals
 from runsift_indexers._formats.tap.points import COUNT, PLAN, POINT, Point, read_point
+from runsift_indexers._lines import indent_of, is_cut
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.javascript import indent_of, is_cut
 
 _STARTS = r" *+(?:ok\b|not ok\b|1\.\.\d|# |TAP version \d|Bail out!|\}$)"
 _VERSION = re.compile(r"TAP version \d+$")

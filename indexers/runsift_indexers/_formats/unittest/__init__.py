@@ -39,7 +39,7 @@ class _Closing(NamedTuple):
     counts: dict[str, int]
 
 
-def _parse(log: Log) -> Iterator[Event]:
+def parse(log: Log) -> Iterator[Event]:
     since = 1
     failed: set[str] = set()
     for number, text in log.find(starts=r" *Ran \d"):
@@ -171,7 +171,7 @@ FORMAT = Format(
         r"^ *test\w* \(\w+\.[\w.]+\)(?: \.\.\.|$)",
         r"^Found \d+ test\(s\)\.",
     ),
-    parse=_parse,
+    parse=parse,
     openings=(
         rf"={{70}}(?= {_HEADED})",
         r"-{70}(?= (?:Traceback|Ran \d|\w{1,40}Error:))",

@@ -4,7 +4,7 @@ import re
 
 from runsift_indexers._events import Frame
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.native_frames import native_frame
+from runsift_indexers._traces._native_frames import native_frame
 
 TRIGGERS = (r"^#[01]  \S", r"frame #0: 0x", r"\) ?\[0x[0-9a-f]+\]$", r"^ +@ +0x[0-9a-f]+ ")
 STARTS = r"#\d| *(?:\* )?frame #| *@ +0x"

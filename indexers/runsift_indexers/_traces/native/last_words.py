@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from runsift_indexers._events import Category, Frame
 from runsift_indexers._text.log import Log
-from runsift_indexers._traces.native_frames import native_frame
+from runsift_indexers._traces._native_frames import native_frame
 
 _HEAP = (
     r"(?:free|malloc|realloc|munmap_chunk|malloc_consolidate)\(\): |double free or corruption"

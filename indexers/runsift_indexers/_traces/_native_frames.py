@@ -3,6 +3,7 @@
 import re
 
 from runsift_indexers._events import Frame
+from runsift_indexers._paths import file_name
 
 _FUNCTIONS = re.compile(
     r"(?:(?:void|bool|int) )?(?:std::|__|testing::|Catch::|google::(?:Log|\(anon)"
@@ -28,7 +29,7 @@ def native_frame(
     module: str = "",
     offset: str = "",
 ) -> Frame:
-    library = module.replace("\\", "/").rpartition("/")[2]
+    library = file_name(module)
     runtime = bool(_FUNCTIONS.match(function) or _FILES.search(file) or _MODULES.match(library))
     number = int(line) if line else 0
     return Frame(function, file, number or None, module, offset, runtime, log_line)

@@ -7,6 +7,8 @@ from runsift_indexers._events import Frame, Span
 from runsift_indexers._text.log import Log
 
 SOURCES = "java|kts?|scala|groovy|gradle|clj"
+# shop.CartTest$Nested
+CLASS_NAME = re.compile(r"(?:[a-z_]\w*+\.)*+[A-Z][\w$]*+")
 # Ant, Maven and sbt tag each line: `    [junit] `, `[ERROR] `
 _TAG = re.compile(r" *\[\w+\] ")
 FRAME_START = r"[ \t]*+(?:\[\w+\][ \t]++)?at "

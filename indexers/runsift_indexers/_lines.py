@@ -1,0 +1,18 @@
+"""What any format may ask of a line: how deep it is, and whether it is whole."""
+
+from runsift_indexers._text.log import Log
+
+
+def indent_of(text: str) -> int:
+    """In spaces: a tab ends it."""
+    return len(text) - len(text.lstrip(" "))
+
+
+def margin_of(text: str) -> int:
+    """In white space of any kind."""
+    return len(text) - len(text.lstrip())
+
+
+def is_cut(log: Log, number: int) -> bool:
+    """The line is missing, or may have lost its end."""
+    return number > log.line_count or (number == log.line_count and log.ends_mid_line)

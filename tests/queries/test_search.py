@@ -48,7 +48,17 @@ def test_words_are_whole_and_in_any_order(product, lines, scope):
 
 
 def test_regex_agrees_with_python_line_by_line(product, lines):
-    for query in (r"^error\b", r"foo$", r"^$", r"c\s+d", r"caf. [^c]", r"(?i)error:", r"\d+%.*OR", r"foo($|\W)", r"(foo|OR)\b"):
+    for query in (
+        r"^error\b",
+        r"foo$",
+        r"^$",
+        r"c\s+d",
+        r"caf. [^c]",
+        r"(?i)error:",
+        r"\d+%.*OR",
+        r"foo($|\W)",
+        r"(foo|OR)\b",
+    ):
         wanted = numbers(lines, re.compile(query).search)
         assert found(product, query, "--mode", "regex") == wanted, query
 

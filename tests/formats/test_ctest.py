@@ -1,5 +1,3 @@
-import pytest
-
 from runsift_indexers._model import count
 from tests.reading import FIXTURES, last_attempt, read, results
 

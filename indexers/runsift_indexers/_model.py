@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from runsift_indexers._events import (
     FAILING,
@@ -21,6 +21,13 @@ from runsift_indexers._events import (
 )
 
 Verdict = Literal["failed", "incomplete", "passed", "unknown"]
+"""The worst first."""
+
+
+def worst(verdicts: Iterable[str]) -> Verdict:
+    among = set(verdicts)
+    order: tuple[Verdict, ...] = get_args(Verdict)
+    return next(verdict for verdict in order if verdict in among)
 
 
 class Counts(NamedTuple):

@@ -5,13 +5,7 @@ from dataclasses import replace
 
 from runsift_indexers._assembly.restating import fold_restated
 from runsift_indexers._assembly.verdict import totals_at
-from runsift_indexers._model import Attempt, RunAttempt, Tally, Verdict, count
-
-_WORST_FIRST: tuple[Verdict, ...] = ("failed", "incomplete", "passed", "unknown")
-
-
-def worst(verdicts: Sequence[Verdict]) -> Verdict:
-    return min(verdicts, key=_WORST_FIRST.index)
+from runsift_indexers._model import Attempt, RunAttempt, Tally, count, worst
 
 
 def merge_logs(

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from runsift_indexers import _events as events
 from runsift_indexers._errors import UserError
+from runsift_indexers._model import worst
 from runsift_indexers._store import findings, origins, runs, texts
 from runsift_indexers._store.connection import Store
 from runsift_indexers._store.records import Part
@@ -19,7 +20,6 @@ from runsift_server._queries.workspace import Workspace, is_url
 _ATTEMPT = re.compile(r"(?P<run>.+)@(?P<number>\d{1,6})", re.DOTALL)
 _LATEST = re.compile(r"latest(?:~(?P<back>\d{1,9}))?")
 _ID_START = re.compile(r"r[0-9a-f]{4,}")
-_WORST_FIRST = ("failed", "incomplete", "passed", "unknown")
 
 
 class View:
@@ -86,7 +86,7 @@ class View:
         verdict: str = self.attempt.verdict
         counts, caveats = self.attempt.counts._asdict(), self.attempt.caveats
         if self.job and len(self.logs) < len(self.all_logs):
-            verdict = min((part.verdict for part in self.parts), key=_WORST_FIRST.index)
+            verdict = worst(part.verdict for part in self.parts)
             columns = zip(*(part.counts for part in self.parts), strict=True)
             counts = {
                 key: all(column) if key == "complete" else sum(column)

@@ -94,9 +94,28 @@ def test_lines_that_differ_only_in_numbers_are_folded_but_places_to_open_are_not
 
 def test_a_failed_run_whose_tests_passed_says_so(why):
     reply = why(job(("pytest", pytest_log(test_a="PASSED")), ("./ship", "error: no key\n")))
-    assert reply.startswith("FAILED: 1 passed; no test failed [")
-    assert "no test failed" not in why(pytest_log(test_a="PASSED", test_b="assert 1 == 2"))
+    assert reply.startswith("FAILED: 1 passed; no counted test failed [")
+    assert "no counted test failed" not in why(pytest_log(test_a="PASSED", test_b="assert 1 == 2"))
 
 
 def test_the_first_cause_always_says_what_to_open(why):
     assert "Open: a.c:1" in why(many_causes(1))
+
+
+def test_lone_errors_of_other_steps_are_left_out_but_a_trace_is_not(why):
+    failed = ("./ship", "error: the bucket is gone\n")
+    assert "No names" not in why(job(("./setup", "fatal: No names found\n"), failed))
+    trace = "Error: no driver\n    at load (a.js:1:2)\n    at main (a.js:9:2)\n"
+    assert "no driver" in why(job(("./setup", trace), failed))
+
+
+def test_passing_checks_do_not_fill_the_page(why):
+    passes = "".join(f"  ✓ rejects invalid {a * 3}\n" for a in "abcdefghijklmnopqrstuvwxyz")
+    assert why(job(("./ci", f"{passes}  ✗ adds up\n{passes}"))).count("✓") <= 8
+
+
+def test_the_same_source_under_other_tests_leaves_no_stray_brackets(why):
+    source = ">       check(\n            cart,\n        )\n        audit(cart, everything=True)"
+    log = pytest_log(test_a="KeyError: 'NL'", test_b="KeyError: 'NL'")
+    reply = why(log.replace(">       check()", source))
+    assert len(re.findall(r"(?m)^\d+\| +\)$", reply)) == 1

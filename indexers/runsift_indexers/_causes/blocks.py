@@ -28,6 +28,7 @@ TOLLS = {
     "unrelated": 0.15,
     "routine": 0.6,
     "echo": 0.4,
+    "warning": 0.4,
     "library": 0.02,
     "other_step": 2.5,
 }
@@ -94,6 +95,8 @@ def _toll(scene: Scene, left: str, number: int, beside: int, distance: int) -> f
         toll += TOLLS["routine"]
     elif not cues.isdisjoint(ECHOES):
         toll += TOLLS["echo"]
+    elif "warning" in cues and "warning" not in scene.read(number)[1]:
+        toll += TOLLS["warning"]
     elif "library" in cues:
         toll += TOLLS["library"]
     elif text[0] not in " \t+-|" and text[:4] != left[:4] and cues.isdisjoint(COMPLAINTS):

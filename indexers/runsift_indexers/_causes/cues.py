@@ -67,6 +67,7 @@ _CUES = PatternSet(
         "absence": (
             r"not found|no such|\bmissing\b|not (?:be found|exist|installed|available|defined)",
             r"\bun(?:defined|resolved|declared|met)\b|no rule to make|\bno \S+ (?:\S+ )?found\b",
+            r"\bnot set\b|unbound variable",
             r"\bno (?:module|package|matching)\b",
         ),
         "wrongness": (
@@ -124,7 +125,7 @@ _CUES = PatternSet(
             r"|Installing|Fetching|Cloning|Pulling|Unpacking|Collecting|Setting up|Resolving"
             r"|Preparing|Selecting"
             r"|Built target|Scanning dependencies|[Rr]emoving"
-            r"|Checking|checking|Get:\d|Linking|Using|Running|Copying|copying|creating|Compiled"
+            r"|Checking|checking|(?:Get|Hit):\d+|Linking|Using|Running|Copying|copying|creating|Compiled"
             r"|Requirement already|Processing|Generating|Entering|-- (?:Looking|Performing))\b",
         ),
         # $ make    + set -o errexit    cc -Werror -c a.c
@@ -137,6 +138,7 @@ _CUES = PatternSet(
         "frame": (
             _TAG + r"(?:at \S+ ?\(|at \S+:\d|at (?:async|new) |File \".*\", line \d|#\d+ +0x)",
             r":\d+:in [`']|^\s*\d+: +(?:0x|\S+::)|^\s*\.\.\. \d+ more|^\s+\S+\.go:\d+ \+0x",
+            r"^Traceback \(most recent",
         ),
         # #3 0x55d0 (/usr/bin/a+0x1f2)    #3 0x55d0 in ?? ()
         "unnamed_frame": (r"^\s*#\d+ +0x[0-9a-f]+ +(?:\(|in \?\?)",),
@@ -156,6 +158,7 @@ _CUES = PatternSet(
             r"build failed (?:in|with)|\.\.\. FAILURE \[|^\s*FAIL\s+\S+\s+\(?[\d.]+ ?s\)?$",
             r"aborting due to|could not compile|(?:rake|execution) (?:aborted|halted)",
             r"errored after",
+            r"exiting now$|child returned status|due to (?:\w+ )?previous errors?",
             r"^failed to build|\[(?:build|setup) failed\]",
             r"failed to execute goal \S+:\S+ ",
             r"fail(?:ed|ure) with error:? \d+$|one or more \w+ failed| FAILED \*\*",

@@ -4,6 +4,8 @@ The line that states the message leads. Its neighbours follow by distance, with 
 runtimes and libraries left for last. Other failures of the cause add only what differs.
 """
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
@@ -17,14 +19,21 @@ _KEY_LENGTH = 40
 _TOLD_IN_FULL = 6
 _MOST_TOLD = 60
 _FIRST_FRAMES = 3
-_UNNAMED_FRAMES = 3
+# By whether the cause is the first, whose library frames come last and only fill spare room.
+_MOST_FRAMES = {
+    True: {"unnamed_frame": 3, "library": 24},
+    False: {"unnamed_frame": 3, "library": 3},
+}
+_FRAME = re.compile(r"\s*+(?:at |#\d|from |\d++: )")
 _LATE = 60.0
 _LINES_PER_KB = 20
 
 Costed = tuple[float, Line]
 
 
-def evidence_for(scene: Scene, failures: Sequence[Failure], room: int) -> list[Line]:
+def evidence_for(
+    scene: Scene, failures: Sequence[Failure], room: int, *, first: bool
+) -> list[Line]:
     """About `room` characters."""
     most = max(room * _LINES_PER_KB // 1000, 40)
     costed = list(_account(scene, failures[0], most))
@@ -50,16 +59,18 @@ def evidence_for(scene: Scene, failures: Sequence[Failure], room: int) -> list[L
             room -= min(len(words), LONGEST_LINE // 3)
             if room <= 0:
                 break
-    return _with_few_addresses(taken)
+    return _with_few_foreign_frames(taken, _MOST_FRAMES[first])
 
 
-def _with_few_addresses(lines: Iterable[Line]) -> list[Line]:
-    """Frames with no names tell little, and get_stacktrace folds them."""
-    kept, unnamed = [], 0
+def _with_few_foreign_frames(lines: Iterable[Line], most: dict[str, int]) -> list[Line]:
+    """Frames of libraries, or with no names, tell little, and get_stacktrace folds them."""
+    kept = []
+    seen: Counter[str] = Counter()
     for line in lines:
-        is_unnamed = " 0x" in line.text and "unnamed_frame" in cues_of(line.text)
-        unnamed += is_unnamed
-        if not is_unnamed or unnamed <= _UNNAMED_FRAMES:
+        cues = cues_of(line.text) if _FRAME.match(line.text) else ()
+        kind = next((each for each in most if each in cues), "")
+        seen[kind] += 1
+        if not kind or seen[kind] <= most[kind]:
             kept.append(line)
     return kept
 

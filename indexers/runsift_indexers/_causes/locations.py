@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from posixpath import normpath
 
 from runsift_indexers._causes.cues import cues_of
+from runsift_indexers._causes.scene import Scene
+from runsift_indexers._events import Span
 
 _LONGEST = 400
 _PATH = r"(?<![\w./\\@+~:-])(?P<path>(?:[A-Za-z]:)?[\w./\\@+~-]++)"
@@ -17,6 +19,12 @@ _PLACES = (
     re.compile(r"\bline (?P<line>\d{1,7}+) (?:of|in) " + _PATH),
 )
 _SOURCE = re.compile(r"\.(?!(?:com|org|net|io|dev|local|example|o|so)$)[A-Za-z][A-Za-z0-9+]{0,7}$")
+# +++ b/src/a.c    [warn] a.js    ERROR: a.py Imports are unsorted
+_FILE = re.compile(r"(?:\+\+\+ (?:b/|new/)?|\[\w++\] |[A-Z]++: )(?P<path>[\w./\\@+~-]++)(?:\s|$)")
+#   12:5  error  no-undef
+_ROW = re.compile(r"\s++(?P<line>\d{1,7}+):\d++\s")
+_LINES_ABOVE = 3
+_LONGEST_TABLE = 50
 # Where CI services check a repository out.
 _CHECKOUT = re.compile(
     r"(?:[A-Za-z]:)?(?:"
@@ -36,9 +44,29 @@ def location_in(lines: Iterable[str]) -> str:
         for pattern in _PLACES:
             for place in pattern.finditer(text, 0, _LONGEST):
                 path = place["path"]
-                if _SOURCE.search(path[-10:]) and "library" not in cues_of(path):
+                if _is_own(path):
                     return f"{path}:{place['line']}"
     return ""
+
+
+def location_around(scene: Scene, number: int, block: Span) -> str:
+    """For a line whose block has no `path:line`: a heading above it, or else a file alone."""
+    start = (scene.span_at(number) or block).start
+    above = range(number - 1, max(start, number - _LONGEST_TABLE) - 1, -1)
+    if row := _ROW.match(scene.read(number)[0]):
+        heading = next((text for n in above if not _ROW.match(text := scene.read(n)[0])), "")
+        return f"{heading}:{row['line']}" if " " not in heading and _is_own(heading) else ""
+    near = [scene.read(n)[0] for n in above[:_LINES_ABOVE]]
+    if place := location_in(text for text in near if text.endswith(":")):
+        return place
+    below = (scene.read(n)[0] for n in range(number, min(block.end, number + _LINES_ABOVE) + 1))
+    diffs = (text for text in (*below, *near) if text.startswith("+++ "))
+    files = (_FILE.match(text, 0, _LONGEST) for text in (scene.read(number)[0], *diffs))
+    return next((file["path"] for file in files if file and _is_own(file["path"])), "")
+
+
+def _is_own(path: str) -> bool:
+    return bool(_SOURCE.search(path[-10:])) and "library" not in cues_of(path)
 
 
 def relative(location: str, workspace: str) -> str:

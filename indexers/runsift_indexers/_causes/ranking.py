@@ -11,7 +11,7 @@ from runsift_indexers._assembly.nesting import Holders
 from runsift_indexers._causes.categories import Named, categorise, categorise_by_surroundings
 from runsift_indexers._causes.cues import cues_of, is_complaint
 from runsift_indexers._causes.evidence import evidence_for, own_line
-from runsift_indexers._causes.locations import location_in, relative
+from runsift_indexers._causes.locations import location_around, location_in, relative
 from runsift_indexers._causes.scene import Scene
 from runsift_indexers._causes.scoring import GLANCE, THOROUGH, Scored, score_lines
 from runsift_indexers._causes.signatures import signature
@@ -55,7 +55,7 @@ def rank_causes(attempt: Attempt, log: Log) -> None:
         causes = _suspects(scene, scored)
     for place, cause in enumerate(causes):
         if not cause.evidence and place < len(_ROOM):
-            cause.evidence = evidence_for(scene, cause.failures, _ROOM[place])
+            cause.evidence = evidence_for(scene, cause.failures, _ROOM[place], first=not place)
         _complete(scene, cause, thoroughly=place < len(_ROOM))
     if causes:
         _look_behind(scene, scored, causes)
@@ -136,6 +136,7 @@ def _adopt(scene: Scene, failure: Failure, suspect: Suspect) -> None:
             failure.location = f"{own.file}:{own.line}" if own.line else own.file
     inside = (line.text for line in suspect.evidence if suspect.block.holds(line.number))
     failure.location = failure.location or location_in(inside)
+    failure.location = failure.location or location_around(scene, failure.line, suspect.block)
 
 
 def _look_behind(scene: Scene, scored: Sequence[Scored], causes: list[Cause]) -> None:

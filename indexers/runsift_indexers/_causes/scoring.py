@@ -1,5 +1,6 @@
 """Scores lines by how likely each is to state why the run failed: a sum of weighted features."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cache
@@ -16,6 +17,7 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.tsv")
 _LAST_LINES = 6
 _NEAR = 3
 _OPENING = 4
+_RETRY = re.compile(r"[Rr]etrying|[Ww]ill retry|[Tt]rying again")
 _UNDERLINES = ("^", "~~", "-->", "|")
 
 Features = dict[str, float]
@@ -100,7 +102,11 @@ def _add_shape(features: Features, scene: Scene, candidate: Candidate, text: str
         features["short"] = 1
     elif len(words) > 300:
         features["long"] = 1
+    if text.startswith("    ") and scene.log.line(candidate.number - 1).startswith('  File "'):
+        features["frame"] = 1  # Python prints a frame's source under it
     following, cues = scene.read(candidate.number + 1)
+    if _RETRY.search(following, 0, 200):
+        features["forgiven"] = 1
     if not cues.isdisjoint(ROUTINE):
         features["precedes_routine"] = 1
     elif "frame" in cues and "frame" not in features:

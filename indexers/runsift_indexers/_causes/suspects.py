@@ -8,11 +8,16 @@ from typing import NamedTuple
 
 from runsift_indexers._causes.blocks import Seed, grow
 from runsift_indexers._causes.candidates import choose, sight
-from runsift_indexers._causes.cues import COMPLAINTS, ROUTINE, is_alarm
-from runsift_indexers._causes.padding import only_echoes, without_padding
+from runsift_indexers._causes.cues import COMPLAINTS, ROUTINE, is_alarm, is_complaint
+from runsift_indexers._causes.padding import (
+    only_echoes,
+    without_padding,
+    without_routine,
+    without_strays,
+)
 from runsift_indexers._causes.scene import Scene
 from runsift_indexers._causes.scoring import Scored
-from runsift_indexers._events import Line, Span
+from runsift_indexers._events import Category, Line, Span
 from runsift_indexers._model import Cause
 
 _MOST_SEEDS = 40
@@ -20,7 +25,7 @@ _OPENING_LINES = 6
 _SCRIPT_LINES = 8
 # By whether a parser explained the top cause.
 _LAST_LINES = {True: 16, False: 90}
-_PLAIN_LINES = {True: 15, False: 70}
+_PLAIN_LINES = {True: 8, False: 70}
 _JOB_NAMED_WITHIN = 60
 _LINES_BEFORE_FRAME = 6
 _LEAST_CONTEXT = 2500
@@ -106,8 +111,12 @@ def find_context(
     # The more that the causes have to say, the less of a reply is left for this.
     room = max(room - 30 * len(known), _LEAST_CONTEXT)
     sure = bool(causes) and not causes[0].suspected and bool(causes[0].message)
-    seeds = [*_seeds(scene, scored), *_last_output(scene, _LAST_LINES[sure])]
-    seeds += () if sure else islice(_swallowed(scene), _MOST_SWALLOWED)
+    seeds = _seeds(scene, scored)
+    # Where no step bounds the log, its end may be anything, such as the page it was copied from.
+    if scene.attempt.failed_step or not sure or scene.attempt.verdict != "failed":
+        seeds += _last_output(scene, _LAST_LINES[sure])
+    swallowed = [] if sure else list(islice(_swallowed(scene), _MOST_SWALLOWED))
+    seeds += swallowed
     for place, cause in enumerate(causes[:3]):
         first = cause.failures[0] if cause.failures else None
         if first and not first.bare and not first.quoted and not first.tolerated:
@@ -115,6 +124,9 @@ def find_context(
             seeds += (Seed(cost, edge) for edge in first.block or (first.line,))
     dearest = COSTS["context_when_sure" if sure else "context"]
     found = list(grow(scene, seeds, dearest, room, known))
+    if _speaks_for_itself(scene, causes):
+        found = without_strays(scene, found, {seed.number for seed in swallowed})
+        found = without_routine(scene, found)
     if sure:
         found = without_padding(scene, found, causes)
         if only_echoes(scene, found):
@@ -127,6 +139,18 @@ def find_context(
             lines.append(each.line)
     lines[_LINES_BEFORE_FRAME:_LINES_BEFORE_FRAME] = _frame_of_step(scene, known)
     return list(dict.fromkeys(lines))
+
+
+def _speaks_for_itself(scene: Scene, causes: Sequence[Cause]) -> bool:
+    """The failed step gives a reason, so errors in set-up and clean-up would only mislead."""
+    if not causes or not causes[0].failures:
+        return False
+    top, first = causes[0], causes[0].failures[0]
+    if not scene.span_at(first.line):
+        return False
+    if not top.suspected:
+        return not first.bare
+    return top.category is not Category.UNKNOWN or is_complaint(scene.read(first.line)[1])
 
 
 def _is_plain(text: str, cues: frozenset[str]) -> bool:

@@ -43,8 +43,9 @@ def render(answer: Diagnosis, page: Page) -> None:
     told = [section for section in causes if section.spent]
     for section in told:
         page.add(*section.rows())
-    if len(context.taken) > 1 or not told or len(told[0].taken) < _BRIEFLY_TOLD:
-        page.add(*context.rows())
+    least = 2 if told and len(told[0].taken) >= _BRIEFLY_TOLD else 1
+    if len(rows := context.rows()) >= len(context.heading) + least:
+        page.add(*rows)
     page.add(*notes)
     left = sum(isinstance(entry, Quote) for section in told for entry in section.entries)
     page.add(*_ending(answer, page, len(told), left))
@@ -55,7 +56,7 @@ def _cause(cause: Cause, at: int, answer: Diagnosis, page: Page) -> Section:
     named = {name for each in others for name in each.tests}
     lines = quotes(cause.evidence, 2 if at == 0 else 1, named)
     heading = page.part(0.55 if at == 0 else 1)
-    heading.squeeze(said(_title(cause, lines), "heading"), 0.7)
+    heading.squeeze(said(_title(cause, lines, page.budget <= _BRIEF), "heading"), 0.7)
     if cause.message and not _states(lines, cause.message) and cause.tests:
         heading.squeeze(said(f"  Message: {clip(cause.message, 240)}"), 0.7)
     if cause.families and cause.count > 3:
@@ -79,19 +80,24 @@ def _cause(cause: Cause, at: int, answer: Diagnosis, page: Page) -> Section:
     if cause.rerun and at < _MOST_RERUNS:
         entries.insert(_LINES_BEFORE_RERUN, said(f"  Rerun: {cause.rerun}"))
     for place, row in enumerate(names, 1):
-        entries.insert(place * _LINES_BETWEEN_NAMES, row)
+        # A later cause may get only a line or two, and its tests' names matter more than a third.
+        entries.insert(place * _LINES_BETWEEN_NAMES - 2 * bool(at), row)
     wait = SHARES["alone"] + SHARES["wait"] * (at - 1) if at else 0
     return Section(heading.rows, entries, (at + 1) ** -SHARES["decay"], wait, log)
 
 
-def _title(cause: Cause, lines: list[Quote]) -> str:
+def _title(cause: Cause, lines: list[Quote], brief: bool) -> str:
     about = [cause.category + "?" * cause.guessed] * (cause.category != "unknown")
     if cause.suspected:
         guess = "best guess" if cause.count else "only a suspect"
         about.append(f"{guess}: line {lines[0].line}" if lines else guess)
     if not cause.message:
         about.append("no reason given")
-    about += filter(None, [cause.history])
+    history = cause.history
+    if brief and cause.seen_in:
+        # Another run's id costs as much as a line of evidence.
+        history = history.replace(f", first {cause.seen_in[-1]}", "")
+    about += filter(None, [history])
     words = [cause.id, f"[{'; '.join(about) or cause.kind}]"]
     if cause.tests:
         if cause.count > 1:

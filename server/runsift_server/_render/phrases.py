@@ -36,7 +36,7 @@ def headline(run: Run) -> Row:
         about.append(f"job {clip(run.job, 40)}")
     tally = f": {counts(run.counts)}" if counts(run.counts) else ""
     if tally and run.verdict == "failed" and not run.counts.failed:
-        tally += "; no test failed" if run.counts.complete else "; no failed test seen"
+        tally += "; no counted test failed"
     return said(f"{run.verdict.upper()}{tally} [{', '.join(about)}]", "title")
 
 

@@ -5,7 +5,7 @@ for its share, so any budget gets a prefix of each. The log's lines are then put
 """
 
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
@@ -30,6 +30,7 @@ _LEAST_SAVED = 12
 _WHOLE_BLOCK = 12
 _NUMBER = re.compile(r"\b\d++")
 _PLACE = re.compile(r"[a-zA-Z](?:: ?|\(|:\[)0|^0:0|\bline 0")
+_MARKS = re.compile(r"(?:\[\w++\])?\W*+")
 _WORD = re.compile(r"[^\W\d_]{3}")
 _KEPT_OF_A_LIST = 2
 _LEAST_FOLDED = 3
@@ -63,6 +64,9 @@ class Section:
 
     def rows(self) -> list[Row]:
         quotes = sorted((q for q in self.taken if isinstance(q, Quote)), key=lambda q: q.line)
+        near = Counter(quote.line + gap for quote in quotes for gap in range(-2, 3))
+        # A caret or a bracket means nothing away from its neighbours.
+        quotes = [q for q in quotes if near[q.line] > 1 or not _MARKS.fullmatch(q.text)]
         said = [row for row in self.taken if isinstance(row, Row)]
         return [*self.heading, *said, *(quote.row() for quote in quotes)] if self.spent else []
 

@@ -158,3 +158,12 @@ def test_command_loads_neither_the_sdk_nor_the_vocabulary_nor_a_parser(product):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "runsift_server._queries.views" in loaded
     assert not loaded & {"mcp", "tiktoken", "sqlite_utils", "runsift_indexers._parsing"}
+
+
+@pytest.mark.parametrize(
+    ("other", "verdict"),
+    [("deploying\ndone\n", "passed"), ("fatal: Could not resolve host: example.org\n", "unknown")],
+)
+def test_green_log_does_not_vouch_for_an_unrecognised_one_with_an_error(product, other, verdict):
+    logs = product.write("a.log", pytest_log(test_a="PASSED")), product.write("b.log", other)
+    assert product.json("index", *logs, "--merge")["runs"][0]["verdict"] == verdict

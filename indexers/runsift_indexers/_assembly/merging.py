@@ -22,6 +22,9 @@ def merge_logs(
             causes.sort(key=lambda cause: (not cause.failures, -cause.weight))
         counts = count(tally for part in parts for tally in part.tallies)
         verdict = worst([part.verdict for part in parts] + ["incomplete"] * (not whole))
+        # A green log cannot speak for an unrecognised one that looks like a failure.
+        if verdict == "passed" and any(p.verdict == "unknown" and p.causes for p in parts):
+            verdict = "unknown"
         complete = counts.complete and whole and all(p.verdict != "incomplete" for p in parts)
         caveats = [*notes, *_caveats(names, parts)]
         merged.append(

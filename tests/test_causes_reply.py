@@ -119,3 +119,9 @@ def test_the_same_source_under_other_tests_leaves_no_stray_brackets(why):
     log = pytest_log(test_a="KeyError: 'NL'", test_b="KeyError: 'NL'")
     reply = why(log.replace(">       check()", source))
     assert len(re.findall(r"(?m)^\d+\| +\)$", reply)) == 1
+
+
+def test_the_page_that_a_log_was_copied_from_is_no_context(why):
+    reply = why(pytest_log(test_a="KeyError: 'NL'") + "Sign up for free\nSign in to comment\n")
+    assert "KeyError" in reply
+    assert "Sign" not in reply

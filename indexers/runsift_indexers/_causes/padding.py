@@ -23,7 +23,7 @@ _LONGEST_GAP = 8
 _LEAST_TROUBLE = 3
 _MOST_ROUTINE = 5
 _MOST_ALIKE = 2
-_MOST_COMPARED = 30
+_MOST_COMPARED = 60
 
 
 def without_padding(scene: Scene, found: Sequence[Grown], causes: Sequence[Cause]) -> list[Grown]:
@@ -44,7 +44,7 @@ def without_padding(scene: Scene, found: Sequence[Grown], causes: Sequence[Cause
                 continue
             if shapes[_NUMBER.sub("", each.line.text)] > _MOST_ALIKE and text[0] not in " \t+-|":
                 continue
-        if "fail_mark" in cues and _restates(each.line.text, told):
+        if cues & {"fail_mark", "fail_word"} and _restates(each.line.text, told):
             continue
         kept.append(each)
     return _with_one_relay(kept)

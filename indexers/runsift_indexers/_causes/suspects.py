@@ -113,7 +113,8 @@ def find_context(
     sure = bool(causes) and not causes[0].suspected and bool(causes[0].message)
     seeds = _seeds(scene, scored)
     # Where no step bounds the log, its end may be anything, such as the page it was copied from.
-    if scene.attempt.failed_step or not sure or scene.attempt.verdict != "failed":
+    unbounded = sure and not scene.attempt.failed_step and scene.attempt.verdict == "failed"
+    if not unbounded:
         seeds += _last_output(scene, _LAST_LINES[sure])
     swallowed = [] if sure else list(islice(_swallowed(scene), _MOST_SWALLOWED))
     seeds += swallowed
@@ -135,7 +136,7 @@ def find_context(
     for each in found:
         is_plain = _is_plain(*scene.read(each.line.number))
         plain += is_plain
-        if not is_plain or plain <= _PLAIN_LINES[sure]:
+        if not is_plain or (plain <= _PLAIN_LINES[sure] and not unbounded):
             lines.append(each.line)
     lines[_LINES_BEFORE_FRAME:_LINES_BEFORE_FRAME] = _frame_of_step(scene, known)
     return list(dict.fromkeys(lines))

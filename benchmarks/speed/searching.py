@@ -71,7 +71,12 @@ def one_run(work: Path, rounds: int) -> Iterator[Figure]:
     db = fresh(work / "one.db")
     run_id = json.loads(runsift(db, "index", log, "--json").output)["runs"][0]["id"]
     with serving(db) as server:
-        server.call("list_runs")
+        server.call("search_logs", query="warm", mode="words")
+        mode, query, _ = _QUERIES[0]
+        first = server.call("search_logs", query=query, mode=mode, run=run_id)
+        yield Figure(
+            "A run's first search, which unpacks it", f"{first * 1000:.0f} ms", "", "", True
+        )
         for mode, query, flags in _QUERIES:
             yield _query(
                 server, run_id, mode, query, ("rg", "-n", *flags, "-e", query, log), rounds

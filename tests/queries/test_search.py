@@ -102,3 +102,12 @@ def test_alternatives_that_start_with_repeats_are_all_found(product):
         r"|^[\w.$]+(?:Tests?|Spec|IT) > |^ *Randomized with seed \d+$"
     )
     assert found(product, query, "--mode", "regex") == [2, 3, 4]
+
+
+def test_text_kept_from_one_run_never_answers_for_another(product):
+    for text in ("first needle", "second needle"):
+        product.index("a.log", f"start\n{text}\n")
+        for _ in range(2):
+            (match,) = product.json("query", "search", "needle", "--run", "latest")["matches"]
+            assert match["text"] == text
+        product.text("remove", "latest")

@@ -1,13 +1,15 @@
 """Runs a matcher over stored logs, in order.
 
 Unpacking and matching release the GIL, so a few threads share them, while the caller's thread
-alone touches the store.
+alone touches the store. Unpacking is most of the cost, and an assistant searches one run again and
+again, so the text of the run last searched is kept.
 """
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Container, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from typing import NamedTuple
 
 from runsift_indexers._store import texts
@@ -19,6 +21,7 @@ _THREADS = min(os.cpu_count() or 1, 4)
 _CHUNKS_IN_A_BATCH = 16
 # A line of more chunks than this is searched in overlapping parts, to bound memory.
 _MOST_JOINED = 512
+_MOST_KEPT = 128 << 20
 
 Matcher = Callable[[bytes], list[tuple[int, int]]]
 
@@ -44,14 +47,30 @@ class Stretch(NamedTuple):
     spans: list[tuple[int, int]]
 
 
-_Packed = tuple[Place, int, list[bytes]]
+class _Piece(NamedTuple):
+    place: Place
+    first_line: int
+    row: int
+    """Of its first chunk."""
+    packed: list[bytes]
+    """Empty if its text is kept."""
 
 
-def scan(store: Store, places: Iterable[Place], matcher: Matcher) -> Generator[Stretch, None, None]:
-    def work(batch: list[_Packed]) -> list[Stretch]:
+def scan(
+    store: Store, places: Iterable[Place], matcher: Matcher, within: StoredRun | None = None
+) -> Generator[Stretch, None, None]:
+    """`within` is the run that holds all the places, if one does."""
+    kept = _kept_text(store.path, within.row, within.id, within.indexed) if within else {}
+    room = _MOST_KEPT - sum(map(len, list(kept.values()))) if within else 0
+
+    def work(batch: list[_Piece]) -> list[Stretch]:
+        nonlocal room
         found = []
-        for place, first_line, packed in batch:
-            data = b"".join(map(unpack, packed))
+        for place, first_line, row, packed in batch:
+            data = b"".join(map(unpack, packed)) if packed else kept[row]
+            if packed and len(data) < room:
+                kept[row] = data
+                room -= len(data)
             spans = matcher(data)
             found.append(Stretch(place, first_line, data if spans else b"", spans))
         return found
@@ -59,7 +78,7 @@ def scan(store: Store, places: Iterable[Place], matcher: Matcher) -> Generator[S
     ahead: deque[Future[list[Stretch]]] = deque()
     pool = ThreadPoolExecutor(_THREADS)
     try:
-        for batch, size in _batches(store, places):
+        for batch, size in _batches(store, places, kept):
             ahead.append(pool.submit(work, batch))
             while len(ahead) > (0 if size > 4 * _CHUNKS_IN_A_BATCH else 2 * _THREADS):
                 yield from ahead.popleft().result()
@@ -69,13 +88,21 @@ def scan(store: Store, places: Iterable[Place], matcher: Matcher) -> Generator[S
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _batches(store: Store, places: Iterable[Place]) -> Iterator[tuple[list[_Packed], int]]:
-    batch: list[_Packed] = []
+@lru_cache(maxsize=1)
+def _kept_text(*_run: object) -> dict[int, bytes]:
+    """By chunk row. A stored run's text never changes, and its row is never used again."""
+    return {}
+
+
+def _batches(
+    store: Store, places: Iterable[Place], kept: Container[int]
+) -> Iterator[tuple[list[_Piece], int]]:
+    batch: list[_Piece] = []
     size = 0
     for place in places:
-        for packed in _packed(store, place):
-            batch.append(packed)
-            size += len(packed[2])
+        for piece in _pieces(store, place, kept):
+            batch.append(piece)
+            size += len(piece.packed) or 1
             if size >= _CHUNKS_IN_A_BATCH:
                 yield batch, size
                 batch, size = [], 0
@@ -83,7 +110,7 @@ def _batches(store: Store, places: Iterable[Place]) -> Iterator[tuple[list[_Pack
         yield batch, size
 
 
-def _packed(store: Store, place: Place) -> Iterator[_Packed]:
+def _pieces(store: Store, place: Place, kept: Container[int]) -> Iterator[_Piece]:
     """Each chunk that is wanted, with those that continue its last line."""
     chunks = texts.StoredChunks(store, place.log, place.chunks or ())
     places = chunks.places
@@ -96,6 +123,7 @@ def _packed(store: Store, place: Place) -> Iterator[_Packed]:
         rows = (row for row, _, _ in places[first:after])
         if not ends_too_soon and (place.chunks is None or not place.chunks.isdisjoint(rows)):
             for low in range(first, max(after - 1, first + 1), _MOST_JOINED - 1):
-                part = range(low, min(low + _MOST_JOINED, after))
-                yield place, places[low][1], [chunks.packed_text(index) for index in part]
+                row, first_line, _ = places[low]
+                part = () if row in kept else range(low, min(low + _MOST_JOINED, after))
+                yield _Piece(place, first_line, row, [chunks.packed_text(at) for at in part])
         first = after

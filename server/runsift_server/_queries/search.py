@@ -10,6 +10,7 @@ from runsift_indexers._errors import UserError
 from runsift_indexers._limits import limit as stated_limit
 from runsift_indexers._store import runs, texts
 from runsift_indexers._store.connection import Store
+from runsift_indexers._store.runs import StoredRun
 from runsift_server._queries.answers import Answer, Evidence, iso_time
 from runsift_server._queries.matching import name_filter
 from runsift_server._queries.patterns import Pattern, compile_pattern
@@ -90,7 +91,7 @@ def search_logs(
                 Place(view.stored, each, None, start or low, end or high, len(view.all_logs) > 1)
                 for each, (low, high) in zip(logs, spans, strict=True)
             )
-        search.read(places)
+        search.read(places, views[0].stored if views else None)
         result = search.result(context)
         result.literal = "" if mode == "regex" else query
         return result
@@ -136,10 +137,10 @@ class _Search:
         self._more = False
         self._stopped_at = ""
 
-    def read(self, places: Iterable[Place]) -> None:
+    def read(self, places: Iterable[Place], within: StoredRun | None) -> None:
         """Search until the end, or until time is up."""
         counted = None
-        with closing(scan(self._workspace.store, places, self._matching)) as stretches:
+        with closing(scan(self._workspace.store, places, self._matching, within)) as stretches:
             for place, first_line, data, spans in stretches:
                 self._workspace.checkpoint()
                 if time.monotonic() >= self._deadline:

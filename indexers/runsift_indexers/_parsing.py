@@ -38,10 +38,11 @@ def line_shapes() -> list[LineShapes]:
 
 
 def parse(log: Log) -> Parsed:
-    present = _present(log)
-    if prefixes := [each for each in present if isinstance(each, Prefix)]:
+    fired = _fired(log)
+    if prefixes := [each for each in _present(fired) if isinstance(each, Prefix)]:
         log = without_prefixes(log, prefixes)
-        present = _present(log)
+        fired |= _fired(log, only_rewritten=True)
+    present = _present(fired)
     events = {each.name: _events(each, log) for each in present if isinstance(each, Format)}
     return Parsed(log, {name: found for name, found in events.items() if found})
 
@@ -61,7 +62,7 @@ def traces_in(quoted: Iterable[Line]) -> list[TraceReport]:
                 for trace in event.traces
             ),
         )
-        for each in _present(log)
+        for each in _present(_fired(log))
         if isinstance(each, Format) and each.kind == "trace"
         for event in _events(each, log)
         if isinstance(event, TraceReport)
@@ -82,11 +83,15 @@ def _triggers() -> tuple[re2.Set, list[Format | Prefix]]:
     return patterns, [*owners, *PREFIXES]
 
 
-def _present(log: Log) -> list[Format | Prefix]:
-    patterns, owners = _triggers()
+def _fired(log: Log, only_rewritten: bool = False) -> set[int]:
+    patterns, _ = _triggers()
     hidden = "\n".join(text for _, text in log.marks[:_MARKS_TRIED]).encode()
-    texts = chain([hidden], (data for _, data in log.encoded_pages()))
-    fired = {index for data in texts for index in patterns.Match(data) or ()}
+    texts = chain([hidden], (data for _, data in log.encoded_pages(only_rewritten)))
+    return {index for data in texts for index in patterns.Match(data) or ()}
+
+
+def _present(fired: set[int]) -> list[Format | Prefix]:
+    _, owners = _triggers()
     always = (each for each in formats() if not each.triggers)
     return list(dict.fromkeys([*(owners[index] for index in sorted(fired)), *always]))
 

@@ -24,10 +24,10 @@ _WORTH_WORKERS = 2 << 20
 # A larger file is read here, since sending it back from a worker would double its memory.
 _LARGEST_FOR_WORKER = 64 << 20
 _MOST_WORKERS = 7
-_MOST_AHEAD = 64
+_MOST_AHEAD = 128
 _MOST_BYTES_AHEAD = 128 << 20
 # A worker must not run dry while this process writes a batch, or reads a large log.
-_BYTES_FOR_EACH_WORKER = 12 << 20
+_BYTES_FOR_EACH_WORKER = 8 << 20
 
 Read = Run | UserError
 
@@ -69,8 +69,9 @@ def read_all(
 
     def workers_need_more() -> bool:
         busy = [source.size for source, future in ahead if not future.done()]
-        left = sum(source.size for source in waiting) if len(waiting) < _MOST_AHEAD else total
-        enough = min(_BYTES_FOR_EACH_WORKER, left) * workers
+        # Towards the end they get less, so that all finish together.
+        left = total - done - sum(source.size for source, _ in ahead)
+        enough = min(_BYTES_FOR_EACH_WORKER * workers, left * workers / (workers + 1))
         return len(busy) < workers or (sum(busy) < enough and len(busy) < _MOST_AHEAD * workers / 2)
 
     with _pool(workers) as pool:

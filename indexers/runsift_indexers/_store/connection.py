@@ -19,6 +19,8 @@ APPLICATION_ID = 0x72736674
 FORMAT = 1
 """The number of the last migration. Knowing it spares most commands the import of sqlite-utils."""
 
+# Enough for a batch of writes, whose pages would otherwise be written out twice.
+_CACHE_KB = 24_000
 _WAIT_SECONDS = 120
 
 
@@ -134,6 +136,7 @@ def _format_of(store: Store) -> int:
 def _bring_up_to_date(store: Store, read_only: bool) -> None:
     version = _format_of(store)
     store.db.execute("PRAGMA synchronous = NORMAL")
+    store.db.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
     # Deleted rows are overwritten wherever that costs no extra write.
     store.db.execute("PRAGMA secure_delete = FAST")
     if version == FORMAT:

@@ -128,7 +128,8 @@ class _Cleaner:
         if self._in_cells:
             block = cells.take_out_of_cells(block.replace("\r\n", "\n"))
         times = ""
-        self._style = self._style or stamps.detect_style(block, first)
+        if not (self._style or self.marks):  # a service that hides markers stamps from the start
+            self._style = stamps.detect_style(block, first)
         if self._style:
             block, times = stamps.take_off(self._style, block)
         block = settle_overwrites(block, self.next_line, self.marks)

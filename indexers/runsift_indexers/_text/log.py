@@ -39,9 +39,10 @@ class _Page:
         self.data = unpack(chunk.text)
         self.first = chunk.first_line + chunk.continues
         self.text = (self.data if chunk.continues else b"\n" + self.data).decode()
-        if rewrite:
-            self.text = rewrite(self.text)
-            self.data = self.text.encode()[not chunk.continues :]
+        self.rewritten = False
+        if rewrite and (text := rewrite(self.text)) != self.text:
+            self.text, self.rewritten = text, True
+            self.data = text.encode()[not chunk.continues :]
 
     @cached_property
     def lines(self) -> list[str]:
@@ -189,11 +190,12 @@ class Log:
         for index, piece in enumerate(self.pieces()):
             yield self._page(index).chunk.first_line, piece
 
-    def encoded_pages(self) -> Iterator[tuple[int, bytes]]:
+    def encoded_pages(self, only_rewritten: bool = False) -> Iterator[tuple[int, bytes]]:
         """As `pages`, in UTF-8."""
         for index in range(len(self._starts)):
             page = self._page(index)
-            yield page.chunk.first_line, page.data
+            if page.rewritten or not only_rewritten:
+                yield page.chunk.first_line, page.data
 
     def parts(self, span: Span) -> list[Span]:
         """A span, cut where chunks meet, so that `text` can read it in any order."""

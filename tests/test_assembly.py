@@ -104,7 +104,7 @@ def test_sanitizer_report_in_a_passing_test_fails_the_run_and_names_the_test():
 
 
 def test_error_printed_by_a_passing_test_is_no_failure():
-    log = gtest_log(COMPILE_ERROR + TRACEBACK + "[       OK ] Cart.Empties (1 ms)\n")
+    log = gtest_log(COMPILE_ERROR + TRACEBACK + CRASH + "[       OK ] Cart.Empties (1 ms)\n")
     assert last_attempt(log).verdict == "passed"
 
 

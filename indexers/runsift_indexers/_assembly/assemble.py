@@ -6,7 +6,7 @@ from runsift_indexers._assembly.attempts import split_attempts
 from runsift_indexers._assembly.deaths import settle_unfinished
 from runsift_indexers._assembly.failures import find_failures
 from runsift_indexers._assembly.findings import Findings, collect
-from runsift_indexers._assembly.nesting import drop_quoted, set_nested_aside
+from runsift_indexers._assembly.nesting import drop_quoted, set_nested_aside, settle_doubts
 from runsift_indexers._assembly.restating import fold_restated
 from runsift_indexers._assembly.verdict import caveats, judge
 from runsift_indexers._events import Span, Step
@@ -34,6 +34,7 @@ def _attempt(span: Span, standing: Findings, log: Log) -> Attempt:
     inside = replace(found, tallies=list(found.nested))
     settle_unfinished(inside, span.end)
     found.nested = inside.tallies
+    settle_doubts(found)
     failures = find_failures(found, log, span)
     verdict = judge(found, failures)
     steps = [

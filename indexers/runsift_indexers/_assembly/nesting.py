@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Generic, TypeVar
 
 from runsift_indexers._assembly.findings import Findings
-from runsift_indexers._events import Span, Status
+from runsift_indexers._events import PASSING, Span, Status
 from runsift_indexers._model import Tally
 
 _Item = TypeVar("_Item")
@@ -69,6 +69,16 @@ def drop_quoted(found: Findings) -> Findings:
     ]
     kept.facts, kept.caveats = found.facts, found.caveats
     return kept
+
+
+def settle_doubts(found: Findings) -> None:
+    """A runner that passed a test vouches for all that it printed. One other doubt is enough."""
+    doubts = [each for each in found.caveats if each.doubt]
+    if doubts:
+        passes = (r for tally in found.tallies for r in tally.results if r.status in PASSING)
+        vouched = Holders(passes, lambda result: result.output)
+        standing = [each for each in doubts if not vouched.innermost(each.line)]
+        found.caveats = [each for each in found.caveats if not each.doubt] + standing[:1]
 
 
 def set_nested_aside(found: Findings) -> None:

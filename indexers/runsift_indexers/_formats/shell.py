@@ -47,7 +47,6 @@ _MOST_REPORTS = 2000
 
 
 def parse(log: Log) -> Iterator[Problem | Caveat]:
-    doubted = False
     reports = (
         (number, report)
         for number, text in log.find(holds=_CUES)
@@ -62,8 +61,7 @@ def parse(log: Log) -> Iterator[Problem | Caveat]:
                 told = signal == 6 or any(_REPORTED.match(log.line(number - n)) for n in (1, 2))
                 category = None if signal == 9 else Category.CRASH
                 yield Problem("step", message, number, category=category, relay=told, fatal=True)
-            elif signal != 9 and report["job"] and not doubted:  # helpers are killed on purpose
-                doubted = True
+            elif signal != 9 and report["job"]:  # helpers are killed on purpose
                 text = f"A process crashed at line {number}, and the script went on without it."
                 yield Caveat(text, number, doubt=True)
         elif _ends_script(log, number, {126, 127}):

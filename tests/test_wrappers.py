@@ -1,10 +1,5 @@
-"""A console's output gives the same tests, counts and failures whatever is wrapped around it.
+"""A console's output gives the same tests, counts and failures whatever is wrapped around it."""
 
-Each fixture meets a few wrappers, chosen by its name; WRAPPERS=all tries it in every one.
-"""
-
-import os
-import random
 from functools import cache
 
 import pytest
@@ -104,13 +99,6 @@ CONSOLES = [
 ]
 
 
-def cases():
-    for path in CONSOLES:
-        some = random.Random(fixture_id(path)).sample(list(WRAPPERS), 3)
-        for name in WRAPPERS if os.environ.get("WRAPPERS") == "all" else some:
-            yield pytest.param(path, name, id=f"{fixture_id(path)} in {name}")
-
-
 def findings(attempt):
     return (
         [(result.name, result.status) for result in results(attempt)],
@@ -126,7 +114,8 @@ def plain(path):
     return text, last_attempt(text)
 
 
-@pytest.mark.parametrize(("path", "wrapper"), list(cases()))
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+@pytest.mark.parametrize("path", CONSOLES, ids=fixture_id)
 def test_wrapper_changes_nothing(path, wrapper):
     text, bare = plain(path)
     wrapped = last_attempt(WRAPPERS[wrapper](text, bare.verdict == "failed"))

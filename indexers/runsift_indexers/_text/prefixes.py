@@ -75,7 +75,7 @@ PREFIXES = (
         r"\]: Process started$", r"\[NAME\]:(?: |$)", rf"\[(?P<name>{_NAME})\]: Process started"
     ),
     # ctest -V: 12: text
-    Prefix(r"(?:^| )\d+: Test command: ", r"\d{1,5}:(?: |$)"),
+    Prefix(r"(?:^|[^:\])] )\d+: Test command: ", r"\d{1,5}:(?: |$)"),
     # srun --label: 0: text
     Prefix(r"^ *0: [^\n]*\n *0:[^\n]*\n *0:", r" {0,4}\d{1,5}:(?: |$)"),
     # MPICH's and Intel's mpiexec -l, and concurrently: [0] text
@@ -95,6 +95,8 @@ PREFIXES = (
     ),
     # torch.distributed: [rank0]: text
     Prefix(r"\[rank\d+\]:", r"\[rank\d++\]: ?"),
+    # ctest -V again, where it runs under one of those: [rank0]: 12: text
+    Prefix(r"[:\])] ?\d+: Test command: ", r"\d{1,5}:(?: |$)"),
 )
 
 

@@ -51,7 +51,7 @@ def _attempt(span: Span, standing: Findings, log: Log) -> Attempt:
         environment=_environment(found, span),
         caveats=list(dict.fromkeys(caveats(found, as_printed, failures, verdict))),
         loose_reports=failures.loose_reports,
-        vouched=any(job.service and job.outcome == "passed" for job in found.jobs),
+        vouched=found.vouched,
     )
 
 

@@ -175,13 +175,13 @@ def _ends_log(
 def _place_in_steps(failures: list[Failure], found: Findings) -> None:
     steps = Holders(found.steps, lambda step: step.span)
     jobs = Holders(found.jobs, lambda job: job.span)
-    services = {job.outcome for job in found.jobs if job.service}
+    vouched = found.vouched
     for failure in failures:
         failure.step = steps.innermost(failure.line)
         around = list(steps.holding(failure.line))
         job = jobs.innermost(failure.line)
         failure.tolerated = (
-            services == {"passed"}
+            vouched
             or any(step.optional for step in around)
             or (
                 not any(step.outcome == "failed" for step in around)

@@ -46,6 +46,11 @@ class Findings:
     facts: list[Fact] = field(default_factory=list)
     caveats: list[Caveat] = field(default_factory=list)
 
+    @property
+    def vouched(self) -> bool:
+        """A CI service or an exit code says that the job passed, and none says otherwise."""
+        return {job.outcome for job in self.jobs if job.service} == {"passed"}
+
     def where(self, keep: Callable[[int], bool]) -> "Findings":
         """The findings at the lines that `keep` accepts. A step or job is where it ends."""
         return Findings(

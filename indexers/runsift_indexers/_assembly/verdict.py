@@ -13,7 +13,7 @@ _MOST_NAMED = 3
 def judge(found: Findings, failures: Failures) -> Verdict:
     if failures.listed or any(tally.totals.failed for tally in found.tallies):
         return "failed"
-    doubted = any(each.partial or (each.doubt and not _vouched(found)) for each in found.caveats)
+    doubted = any(each.partial or (each.doubt and not found.vouched) for each in found.caveats)
     if doubted or _open_runners(found) or _open_jobs(found):
         return "incomplete"
     # Some runners, such as a quiet `go test`, say that tests passed without counting them.
@@ -37,7 +37,7 @@ def caveats(
             f"The job went on after {len(failures.survived)} error(s), "
             f"the first at line {first.line}."
         )
-    if verdict == "failed" and _vouched(found):
+    if verdict == "failed" and found.vouched:
         yield "The CI job ended green in spite of these failures."
     if verdict == "unknown":
         yield (
@@ -47,13 +47,9 @@ def caveats(
         )
 
 
-def _vouched(found: Findings) -> bool:
-    return {job.outcome for job in found.jobs if job.service} == {"passed"}
-
-
 def _open_runners(found: Findings) -> list[Tally]:
     """A job that passed vouches for a runner that was told to print no summary."""
-    vouched = _vouched(found)
+    vouched = found.vouched
     return [
         tally
         for tally in found.tallies

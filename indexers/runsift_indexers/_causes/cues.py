@@ -179,7 +179,6 @@ _CUES = PatternSet(
     }
 )
 
-CUES = tuple(_CUES.names)
 cues_of = _CUES.matching
 
 ALARMS = frozenset({"error_label", "exception", "fail_mark", "death", "annotation", "error_level"})

@@ -13,6 +13,7 @@ from runsift_indexers._causes.blocks import LONGEST_LINE, SHORT
 from runsift_indexers._causes.cues import ECHOES, ROUTINE, cues_of, is_complaint
 from runsift_indexers._causes.scene import Scene
 from runsift_indexers._events import Line, Span, TraceReport
+from runsift_indexers._lines import margin_of
 from runsift_indexers._model import Failure
 
 _KEY_LENGTH = 40
@@ -152,7 +153,7 @@ def _outwards(
     for above, line in pairwise(lines):
         # Python prints a frame's source under it.
         if frames.get(above.number) and line.number not in frames:
-            source = _indent(line.text) > _indent(above.text) or line.text.endswith(("^", "~"))
+            source = margin_of(line.text) > margin_of(above.text) or line.text.endswith(("^", "~"))
             frames[line.number] = True if source and line is not lines[key] else None
     yield start, lines[key]
     for side, toll in ((lines[key + 1 :], 1.0), (lines[:key][::-1], 1.4)):
@@ -170,10 +171,6 @@ def _outwards(
             cost += toll * (2 if runtime is not None and own > _FIRST_FRAMES else 1)
             # The block's heading says whose it is.
             yield min(cost, start + 4.5) if line is lines[0] else cost, line
-
-
-def _indent(text: str) -> int:
-    return len(text) - len(text.lstrip())
 
 
 def _printed(scene: Scene, output: Span, most: int, start: float) -> Iterator[Costed]:

@@ -7,6 +7,7 @@ from posixpath import normpath
 from runsift_indexers._causes.cues import cues_of
 from runsift_indexers._causes.scene import Scene
 from runsift_indexers._events import Span
+from runsift_indexers._paths import slashed
 
 _LONGEST = 400
 _PATH = r"(?<![\w./\\@+~:-])(?P<path>(?:[A-Za-z]:)?[\w./\\@+~-]++)"
@@ -70,8 +71,8 @@ def _is_own(path: str) -> bool:
 
 
 def relative(location: str, workspace: str) -> str:
-    path = location.removeprefix("file://").replace("\\", "/")
-    root = workspace.replace("\\", "/").rstrip("/") + "/"
+    path = slashed(location.removeprefix("file://"))
+    root = slashed(workspace).rstrip("/") + "/"
     if len(root) > 1 and path.startswith(root):
         return normpath(path[len(root) :])
     if checkout := _CHECKOUT.match(path, 0, _LONGEST):

@@ -3,6 +3,7 @@
 import re
 
 from runsift_indexers._text.log import Log
+from runsift_indexers._text.prefixes import with_prefixes
 
 # 12: [ RUN      ] Cart.AddsUp      (after any other wrapper's prefix)
 _NUMBER = re.compile(r"(?<![\w.-])(?<!\d:)(?P<test>\d{1,5}): ?$")
@@ -13,7 +14,7 @@ class Lanes:
 
     def __init__(self, log: Log) -> None:
         self._log = log
-        self._prefixed = Log(log.chunks, log.line_count)
+        self._prefixed = with_prefixes(log)
         self.verbose = any(log.find(starts="Test command: "))
         # A wrapper around CTest may number its lines too, as `srun --label` does.
         heading = next(log.find(starts="Test project "), None) if self.verbose else None

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import groupby
 
+from runsift_indexers._lines import indent_of
 from runsift_server._queries.answers import Evidence
 from runsift_server._render.page import Page, Row, quoted
 
@@ -114,7 +115,7 @@ def _form(text: str, named: Container[str]) -> str:
 
 def _spare_indents(evidence: Sequence[Evidence]) -> dict[int, int]:
     """For each line, the deep indent that it shares with its neighbours."""
-    depth = {each.line: len(each.text) - len(each.text.lstrip(" ")) for each in evidence}
+    depth = {each.line: indent_of(each.text) for each in evidence}
     spare: dict[int, int] = {}
     for deep, run in groupby(sorted(depth), key=lambda line: depth[line] > _DEEP_INDENT):
         lines = list(run)

@@ -53,3 +53,8 @@ def test_reads_what_a_tool_states(text, facts):
 def test_reads_the_versions_of_real_tools():
     environment = last_attempt(FIXTURES / "environment" / "tool-versions.log").environment
     assert set(environment) == {"git", "cmake", "compiler", "go", "cargo", "java", "nodejs", "ruby"}
+
+
+@pytest.mark.parametrize("heading", ["CUDA device properties:", "DEVICE INFORMATION"])
+def test_gpu_is_read_under_any_heading_for_a_device(heading):
+    assert last_attempt(f"{heading}\n  Name: Tesla T4\n").environment["gpu"] == "Tesla T4"

@@ -74,7 +74,7 @@ _MACHINE = (
     Rule(r"^[+$] uname -r$", r"(?P<kernel>\d+\.\d\S*+)$", below=1),
     Rule(r"^[+$] hostname$", r"(?P<node>[\w.-]++)$", below=1),
     Rule(r"^[+$] lsb_release -[sd][sd]$", r'"?(?P<os>[A-Z][^":]++)"?$', below=1),
-    # Linux linux-3 5.15.0-41-generic #44-Ubuntu SMP
+    # Linux linux-3 6.8.0-31-generic #44-Ubuntu SMP
     Rule(r"^Linux ", r"Linux (?P<node>\S++) (?P<kernel>\d+\.\d\S*+) #"),
     Rule(r"^Distributor ID:", r"Description:\s++(?P<os>.+)", below=1),
     Rule(r"^PRETTY_NAME=", r'PRETTY_NAME="(?P<os>[^"]++)"'),
@@ -92,12 +92,12 @@ _GPU = (
         r"NVIDIA-SMI ",
         r"\| NVIDIA-SMI \S++ ++Driver Version: (?P<driver>\S++)(?: ++CUDA Version: (?P<cuda>\S+))?",
     ),
-    # |   0  NVIDIA A100-SXM4-40GB    On  | 00000000:07:00.0 Off |
+    # |   0  NVIDIA H100 PCIe    On  | 00000000:07:00.0 Off |
     Rule(r"NVIDIA-SMI ", r"\| ++\d+ ++(?P<gpu>\w[^|]{1,40}?) ++O(?:n|ff) *+\|", below=9),
-    # GPU 0: NVIDIA A100-SXM4-40GB (UUID: GPU-…)
+    # GPU 0: NVIDIA H100 PCIe (UUID: GPU-…)
     Rule(r"GPU 0: ", r"(?:GPU models and configuration: )?GPU 0: (?P<gpu>[A-Z][^(]++)(?:\(UUID|$)"),
     Rule(r"^[+$] cat /sys/module/amdgpu/version", r"(?P<driver>\d\S*+)$", below=1),
-    # clinfo, and rocminfo:   Name:   gfx908:sramecc+:xnack-
+    # clinfo, and rocminfo:   Name:   gfx90a
     Rule(r"Name: +gfx", r"\s*+(?:Device )?Name:\s++(?P<gpu>gfx\S++)"),
     Rule(r"Device Name  ", r" ++Device Name {2,}+(?P<gpu>(?!.*(?:CPU|cpu|pthread)).+)"),
     Rule(
@@ -105,9 +105,9 @@ _GPU = (
         r"(?:\[ *+\])?\s*+(?:Nvidia )?[Dd]river [Vv]ersion(?: *+:|  )\s*+(?P<driver>\w.*)",
     ),
     Rule(r"^ROCk module version ", r"ROCk module version (?P<driver>\S++) is loaded"),
-    # Device Info, and under it: name : NVIDIA A100-SXM4-40GB
+    # Any program's heading for a device, such as Device properties, and under it: name : Tesla T4
     Rule(
-        r"Device Info",
+        r"(?i:device (?:info|properties|details))",
         r"(?:\[ *+\])?\s*+(?i:(?:device )?name) *+: *+(?P<gpu>(?!.*CPU).+)",
         below=3,
     ),

@@ -28,7 +28,7 @@ _GITLAB_STREAM = slice(28, 31)
 _SERVICES = (
     # GitHub Actions and Azure Pipelines: 2026-04-23T11:39:41.6799588Z text
     Style(rf"\ufeff?({_DATE_TIME}\.\d{{3}})\d{{4}}Z ?", 0.2),
-    # Jenkins pipelines: [2023-02-02T20:00:57.719Z] text
+    # Jenkins pipelines: [2025-03-01T10:00:00.123Z] text
     Style(rf"\[({_DATE_TIME}\.\d{{3}})Z\] ?", 0.3),
     _GITLAB,
     # Buildkite: ESC _bk;t=1778140778598 BEL text, whose control characters a copy may lose

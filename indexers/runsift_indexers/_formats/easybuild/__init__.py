@@ -13,7 +13,7 @@ from runsift_indexers._formats.easybuild.errors import error_words, failed_comma
 from runsift_indexers._formats.easybuild.pytorch_tests import read_account
 from runsift_indexers._text.log import Log
 
-# == 2026-02-04 08:54:17,629 build_log.py:233 ERROR EasyBuild encountered an error: ...
+# == 2026-02-04 08:54:17,629 build_log.py:120 ERROR EasyBuild encountered an error: ...
 _STAMP = r"== \d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d+ "
 _RECORD = re.compile(rf"{_STAMP}\S+ (?P<level>[A-Z]+) (?P<text>.*)")
 # This is EasyBuild 5.1.0 (framework: 5.1.0, easyblocks: 5.1.0) on host node7.

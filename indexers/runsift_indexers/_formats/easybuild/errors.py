@@ -10,7 +10,7 @@ from runsift_indexers._text.log import Log
 _PREAMBLE = re.compile(
     r"EasyBuild (?:encountered|crashed with) an error(?: \(at (?P<place>[^)]*)\))?: "
 )
-# ... (at easybuild/framework/easyblock.py:2572 in report_test_failure)
+# ... (at easybuild/framework/easyblock.py:1800 in report_test_failure)
 _PLACE = re.compile(r" \(at (?P<place>[^\s()]+:\d+ in [^\s()]+)\)$")
 _FRAME = re.compile(r"(?P<file>[^\s:]++):(?P<line>\d{1,9}) in (?P<function>\S+)$")
 # cmd "make -j 8" exited with exit code 2 and output:

@@ -23,7 +23,7 @@ _PAGER = re.compile(
 _OVERALL = re.compile(r"(?i)\b(?:target|overall) (?:status|result): *(?P<word>[a-z_ ]{2,20})")
 # Shard 3 Shard Test case was not reported in Shard 3
 _UNREPORTED = re.compile(r"(?i)not reported in shard (?P<shard>\d+)")
-# ONNX: 1.22.0
+# Shop: 2.4.1
 _VERSION = re.compile(
     r"(?P<tool>[A-Za-z][\w-]{0,30})(?: version)?: v?(?P<version>\d++\.\d[\w.+-]*+)$"
 )
